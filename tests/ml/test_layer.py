@@ -26,7 +26,7 @@ def test_product_equals_the_multiplied_out_matrix(family_layer, multiplied_out, 
 
 def test_a_gene_whose_walks_all_return_is_exactly_a_dead_end(layer_of):
     rng = np.random.default_rng(0)
-    own_articles = sparse.block_diag([rng.random((1, 300)) for _ in range(40)])
+    own_articles = sparse.block_diag([sparse.coo_array(rng.random((1, 300))) for _ in range(40)])
     layer = layer_of(own_articles, own_articles.T, symmetric=True)
     assert layer.diagonal.min() > 50
     assert not layer.degree.any()

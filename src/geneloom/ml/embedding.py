@@ -3,9 +3,13 @@
 The vectors are the rows of M = (I - pP)^-1 (see `walk`), each divided by its norm. The norms are
 estimated from random probes, and block Lanczos finds the principal components; both need only
 products of M or its transpose with a few hundred columns.
+
+Those columns stay on the device if they fit, so the algebra uses only what numpy and torch spell alike.
 """
 
 from collections.abc import Callable
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +17,15 @@ from geneloom.ml.layer import Layer
 from geneloom.ml.neighbours import require_count
 from geneloom.ml.walk import Walk
 
-Product = Callable[[np.ndarray], np.ndarray]
+Block = Any
+"""Genes by columns, float32: a numpy array or a torch tensor."""
+Product = Callable[[Block], Block]
 
 _TOLERANCE = 3e-3
 _PROBES = 128
 _LEAST_BLOCK = 32
 _MOST_BLOCKS = 8
+_WORKING_BLOCKS = 6
 # Lanczos ends when a further block adds less than this share to the variance kept.
 _SETTLED = 0.005
 # Of a Gram matrix's largest eigenvalue: what float32 cannot tell from 0.
@@ -33,7 +40,7 @@ def embed(layer: Layer, dimensions: int = 128, *, seed: int = 0, device: str = "
         dimensions: How many components. Any beyond the number of genes less one are zero, and so are
             all those of a layer with no edge.
         seed: Of the random probes. The same seed gives the same result.
-        device: Where the walks run: auto, cpu or cuda.
+        device: auto, cpu or cuda.
 
     Returns:
         Genes by dimensions, float32, centred, in order of falling variance.
@@ -44,92 +51,114 @@ def embed(layer: Layer, dimensions: int = 128, *, seed: int = 0, device: str = "
     if not len(walk.linked):
         return embedding
     visits, visits_transposed = (walk.inverse(_TOLERANCE, transposed=flag) for flag in (False, True))
-    width = max(dimensions, _LEAST_BLOCK)
-    scale, start = _row_scales(visits, visits_transposed, walk.nodes, width, np.random.default_rng(seed))
+    width, rng = max(dimensions, _LEAST_BLOCK), np.random.default_rng(seed)
+    order = np.r_[walk.linked, np.delete(np.arange(walk.nodes), walk.linked)]
+    held = walk.kernels.holds(4 * walk.nodes * max(width, _PROBES) * (_MOST_BLOCKS + _WORKING_BLOCKS))
+    put, fetch = (walk.kernels.put, walk.kernels.fetch) if held else (np.asarray, np.asarray)
 
-    def covariance(block: np.ndarray) -> np.ndarray:
-        return _centred(scale * visits(visits_transposed(scale * block)))
+    def probes(count: int) -> Block:
+        signs = 2 * rng.integers(2, size=(walk.nodes, count), dtype=bool).view(np.int8)[order] - 1
+        return _as(put(signs), "float32")
 
-    components = _lanczos(covariance, _centred(scale * start), dimensions)
-    embedding[:, : components.shape[1]] = components
+    if walk.nodes <= 2 * (width + _PROBES):
+        start = visits(put(np.eye(walk.nodes, dtype=np.float32)))
+        scale = _squares(start) ** -0.5
+    else:
+        scale, start = _row_scales(visits, visits_transposed, probes, width)
+
+    def covariance(block: Block) -> Block:
+        return _scaled_and_centred(visits(visits_transposed(scale * block)), scale)
+
+    components = fetch(_lanczos(covariance, _scaled_and_centred(start, scale), dimensions))
+    embedding[order, : components.shape[1]] = components
     return embedding
 
 
 def _row_scales(
-    visits: Product, visits_transposed: Product, genes: int, width: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+    visits: Product, visits_transposed: Product, probes: Callable[[int], Block], width: int
+) -> tuple[Block, Block]:
     """One over the norm of each row of M, as a column; and a block of M's range to start Lanczos from.
 
     The part of M - I along rough leading components is measured exactly. The rest is left to probes of
     random signs, which make no error on I and so none on a gene without edges.
     """
-    if genes <= 2 * (width + _PROBES):
-        rows = visits(np.eye(genes, dtype=np.float32))
-        return _squares(rows) ** -0.5, rows
-
-    def probes(count: int) -> np.ndarray:
-        return np.where(rng.integers(2, size=(genes, count), dtype=bool), np.float32(1), np.float32(-1))
-
     sketch = visits(probes(width))
     scale = _squares(sketch) ** -0.5
-    directions = _orthonormal(visits_transposed(scale * _centred(scale * sketch)))
-    along = visits(directions)
+    sketch = _scaled_and_centred(sketch, scale)
+    sketch *= scale
+    directions = _orthonormal(visits_transposed(sketch))
     signs = probes(_PROBES)
-    rest = visits(signs) - (along - directions) @ (directions.T @ signs)
-    return (_squares(along) - _squares(directions) + _squares(rest) / _PROBES) ** -0.5, along
+    signs_along, own = directions.T @ signs, _squares(directions)
+    rest = visits(signs)
+    rest += directions @ signs_along
+    along = visits(directions)
+    rest -= along @ signs_along
+    return (_squares(along) - own + _squares(rest) / _PROBES) ** -0.5, along
 
 
-def _lanczos(covariance: Product, start: np.ndarray, dimensions: int) -> np.ndarray:
+def _lanczos(covariance: Product, start: Block, dimensions: int) -> Block:
     """The rows of X on its leading right singular vectors, given the product with X X'."""
-    basis = [_orthonormal(start)]
-    projected, kept = np.zeros((0, 0)), 0.0
-    while True:
-        rest = covariance(basis[-1])
+    xp, block = _library(start), _orthonormal(start)
+    room = _MOST_BLOCKS * block.shape[1]
+    basis = xp.empty((len(block), room), dtype=xp.float32, device=block.device)
+    projected = xp.zeros((room, room), dtype=xp.float64, device=block.device)
+    earlier, first, kept = 0, 0, 0.0
+    for number in range(1, _MOST_BLOCKS + 1):
+        end = first + block.shape[1]
+        basis[:, first:end] = block
+        rest = covariance(block)
         size = float(_squares(rest.T).max())
-        width = rest.shape[1]
-        projected = np.pad(projected, (0, width))
-        projected[:, -width:] = _remove(basis, rest)
-        variances, mixes = np.linalg.eigh(projected, UPLO="U")
-        variances, mixes = variances[::-1][:dimensions], mixes[:, ::-1][:, :dimensions]
-        gained, kept = variances.sum() - kept, variances.sum()
-        if gained < _SETTLED * kept or len(basis) == _MOST_BLOCKS:
+        # But for the solver's error, a product has no part along any block before the last two.
+        projected[earlier:end, first:end] = _remove(basis[:, earlier:end], rest)
+        variances, mixes = xp.linalg.eigh(projected[:end, :end], UPLO="U")
+        variances, mixes = xp.flip(variances[-dimensions:], (0,)), xp.flip(mixes[:, -dimensions:], (1,))
+        gained, kept = float(variances.sum()) - kept, float(variances.sum())
+        if gained < _SETTLED * kept or number == _MOST_BLOCKS:
             break
-        fresh = _orthonormal(rest, _NEGLIGIBLE * size)
-        if not fresh.shape[1]:
+        block = _orthonormal(rest, _NEGLIGIBLE * size)
+        if block.shape[1]:
+            _remove(basis[:, :end], block)
+            block = _orthonormal(block, _NEGLIGIBLE)
+        if not block.shape[1]:
             break
-        _remove(basis, fresh)
-        basis.append(_orthonormal(fresh))
+        earlier, first = first, end
 
     # For a Ritz vector u, X X'u / sqrt(variance) is X on the unit vector along X'u.
-    mixes = mixes.astype(np.float32)
-    variances = variances.astype(np.float32)
-    components = rest @ (mixes[-width:] / np.sqrt(variances))
-    first = 0
-    for block in basis:
-        components += block @ (mixes[first : first + block.shape[1]] * np.sqrt(variances))
-        first += block.shape[1]
+    components = basis[:, :end] @ _as(mixes * variances**0.5, "float32")
+    components += rest @ _as(mixes[first:] / variances**0.5, "float32")
     return components
 
 
-def _remove(basis: list[np.ndarray], block: np.ndarray) -> np.ndarray:
+def _remove(basis: Block, block: Block) -> Block:
     """Take out of `block`, in place, what the orthonormal `basis` spans; return the coefficients."""
-    coefficients = []
-    for earlier in reversed(basis):
-        coefficients.append(earlier.T @ block)
-        block -= earlier @ coefficients[-1]
-    return np.vstack(coefficients[::-1])
+    coefficients = basis.T @ block
+    block -= basis @ coefficients
+    return coefficients
 
 
-def _orthonormal(block: np.ndarray, least_square: float = 0.0) -> np.ndarray:
+def _orthonormal(block: Block, least_square: float = 0.0) -> Block:
     """Orthonormal columns for the directions in which `block` has more than rounding error."""
-    squares, directions = np.linalg.eigh((block.T @ block).astype(np.float64))
-    real = squares > max(least_square, _NEGLIGIBLE * squares[-1])
-    return block @ (directions[:, real] / np.sqrt(squares[real])).astype(np.float32)
+    squares, directions = _library(block).linalg.eigh(_as(block.T @ block, "float64"))
+    real = squares > max(least_square, _NEGLIGIBLE * float(squares[-1]))
+    return block @ _as(directions[:, real] / squares[real] ** 0.5, "float32")
 
 
-def _centred(block: np.ndarray) -> np.ndarray:
-    return block - block.mean(axis=0, dtype=np.float64).astype(np.float32)
+def _scaled_and_centred(block: Block, scale: Block) -> Block:
+    """Scale the rows and centre the columns, in place."""
+    block *= scale
+    block -= _as(block.mean(0, dtype=_library(block).float64), "float32")
+    return block
 
 
-def _squares(block: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", block, block)[:, None]
+def _squares(block: Block) -> Block:
+    return _library(block).einsum("ij,ij->i", block, block)[:, None]
+
+
+def _as(array: Any, dtype: str) -> Any:
+    xp = _library(array)
+    return xp.asarray(array, dtype=getattr(xp, dtype))
+
+
+def _library(array: Any) -> Any:
+    """The module numpy or torch, whichever made the array."""
+    return import_module(type(array).__module__)

@@ -43,10 +43,10 @@ def personalized_pagerank(
     walk = Walk(adjacency, device)
     origins, kernels = _indices(sources, walk.nodes), walk.kernels
     ranks = np.zeros((len(origins), walk.nodes), np.float32)
-    ranks[np.arange(len(origins)), origins] = 1
     place_of = np.full(walk.nodes, -1)
     place_of[walk.linked] = np.arange(len(walk.linked))
-    walkers = np.flatnonzero(place_of[origins] >= 0)
+    walkers, stranded = np.flatnonzero(place_of[origins] >= 0), np.flatnonzero(place_of[origins] < 0)
+    ranks[stranded, origins[stranded]] = 1
     places = place_of[origins[walkers]]
     # The visits are off by at most residual / (1 - p) and sum to at least 1, or to 1 / (1 - p) where no
     # dead end is in reach. Dividing by their sum can double the error.
@@ -56,10 +56,9 @@ def personalized_pagerank(
         width = span.stop - span.start
         start = kernels.panel(len(walk.linked), width, walk.dtype)
         start[kernels.put(places[span]), kernels.put(np.arange(width))] = 1
-        visits = kernels.fetch(solve(start).T)[:width].clip(0)
-        visits /= visits.sum(axis=1, keepdims=True)
-        for walker, row in zip(walkers[span], visits, strict=True):
-            ranks[walker][walk.linked] = row
+        visits = kernels.transposed(solve(start))[:width].clip(0)
+        visits /= visits.sum(1)[:, None]
+        kernels.scatter(visits, ranks, walkers[span], walk.linked)
 
     walk.in_panels(work, len(walkers))
     return ranks

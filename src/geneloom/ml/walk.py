@@ -79,15 +79,16 @@ class Walk:
         raises `ConvergenceError` if that does not happen.
         """
         factors = [factor.T for factor in self._factors] if transposed else self._factors[::-1]
-        hops = [self.kernels.multiplier(factor, self.dtype) for factor in factors]
+        kernels = self.kernels
+        hops = [kernels.multiplier(factor, self.dtype) for factor in factors]
 
         def solve(start: Any) -> Any:
-            current, previous = (self.kernels.panel(len(start), start.shape[1], self.dtype) for _ in range(2))
+            current, previous = (kernels.panel(len(start), start.shape[1], self.dtype) for _ in range(2))
             current += start
-            allowed = tolerance * self.kernels.fetch(abs(start).sum(0))
+            allowed = tolerance * kernels.fetch(abs(start).sum(0))
             for momentum in islice(_chebyshev_momenta() if self.symmetric else repeat(1.0), MOST_STEPS):
                 walked = reduce(lambda reached, hop: hop(reached), hops, current)
-                residual = self.kernels.advance(walked, self._loops, start, current, previous, momentum)
+                residual = kernels.advance(walked, self._loops, start, current, previous, momentum)
                 if (residual <= allowed).all():
                     return current
                 current, previous = previous, current
@@ -103,21 +104,23 @@ class Walk:
         height = max(self.nodes, *(factor.shape[1] for factor in self._factors))
         self.kernels.in_panels(work, columns, height * np.dtype(self.dtype).itemsize)
 
-    def inverse(self, tolerance: float, *, transposed: bool) -> Callable[[np.ndarray], np.ndarray]:
-        """As `solver`, but from a numpy array of nodes by any number of columns to a new one."""
-        solve = self.solver(tolerance, transposed=transposed)
+    def inverse(self, tolerance: float, *, transposed: bool) -> Callable[[Any], Any]:
+        """As `solver`, but in place, for any number of columns, in numpy or on the device.
 
-        def apply(columns: np.ndarray) -> np.ndarray:
-            solved = columns.copy()
+        The first rows are those of `linked`. Any others are of nodes with no edge, and stay as they are.
+        """
+        solve, kernels, rows = self.solver(tolerance, transposed=transposed), self.kernels, len(self.linked)
 
+        def apply(columns: Any) -> Any:
             def work(span: slice) -> None:
                 width = span.stop - span.start
-                start = self.kernels.panel(len(self.linked), width, self.dtype)
-                start[:, :width] = self.kernels.put(columns[self.linked, span])
-                solved[self.linked, span] = self.kernels.fetch(solve(start))[:, :width]
+                start = kernels.panel(rows, width, self.dtype)
+                start[:, :width] = kernels.put(columns[:rows, span])
+                solved = solve(start)[:, :width]
+                columns[:rows, span] = kernels.fetch(solved) if isinstance(columns, np.ndarray) else solved
 
             self.in_panels(work, columns.shape[1])
-            return solved
+            return columns
 
         return apply
 

@@ -28,9 +28,9 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(forceinline=True, _nrt=False)(function)  # type: ignore[call-overload]
 
 
-def on_all_cores(work: Callable[[Item], None], items: Sequence[Item]) -> None:
-    """Call `work` on each item, on NUMBA_NUM_THREADS threads; joblib lowers that number in its workers."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))  # type: ignore[attr-defined]
+def on_all_cores(work: Callable[[Item], None], items: Sequence[Item], most: int | None = None) -> None:
+    """Call `work` on each item, on at `most` NUMBA_NUM_THREADS threads, which joblib lowers in its workers."""
+    threads = min(numba.config.NUMBA_NUM_THREADS, most or len(items), len(items))  # type: ignore[attr-defined]
     waiting = deque(items)
 
     def drain() -> None:

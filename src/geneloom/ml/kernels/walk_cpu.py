@@ -74,13 +74,26 @@ def _product(starts: np.ndarray, columns: np.ndarray, weights: np.ndarray, panel
 class CpuKernels:
     """What the solver asks of a device. Arrays on this one are numpy's."""
 
-    def put(self, array: np.ndarray) -> Any:
-        """The array, where the kernels can reach it."""
+    def holds(self, size: int) -> bool:
+        """Whether so many bytes can stay on the device while it solves."""
+        return True
+
+    def put(self, array: Any) -> Any:
+        """An array of numpy or of the device, where the kernels can reach it."""
         return array
 
     def fetch(self, array: Any) -> np.ndarray:
-        """An array of the device, as a C-ordered numpy array."""
-        return np.ascontiguousarray(array)
+        """An array of the device, as a numpy array."""
+        return array
+
+    def transposed(self, panel: Any) -> Any:
+        """A C-ordered copy of the transpose."""
+        return np.ascontiguousarray(panel.T)
+
+    def scatter(self, values: Any, table: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+        """Write values of the device into some rows and columns of a numpy table of zeros."""
+        for row, line in zip(rows, values, strict=True):
+            table[row][columns] = line
 
     def panel(self, rows: int, width: int, dtype: Any) -> Any:
         """Zeros with at least `width` columns, for a span that `in_panels` hands out."""

@@ -1,17 +1,23 @@
 """Sparse products and walk steps on an NVIDIA GPU, in torch operations that also run on CPU tensors."""
 
-import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from scipy import sparse
+from torch.nn.functional import embedding_bag
 
-from geneloom.ml.kernels.compiled import spans
+from geneloom.ml.kernels.compiled import on_all_cores, spans
 
-# A solve holds its start, two iterates, and the input and output of a hop, with room for cuSPARSE.
-_PANELS_IN_A_SOLVE = 8
-_WIDEST_PANEL = 1024
+# A hub's row is summed in parts, or the card would wait for it and float32 would lose digits.
+_TERMS_PER_SUM = 128
+# A solve holds its start, two iterates, and the input and output of a hop; the rest is for its result.
+_PANELS_IN_A_SOLVE = 6
+_WIDEST_PANEL = 256
+# While one thread copies a result into fresh memory, which takes longer than solving, others solve.
+_SOLVES_AT_ONCE = 4
 
 
 def spare_bytes(device: str) -> int:
@@ -28,34 +34,63 @@ class TorchKernels:
     def __init__(self, device: str) -> None:
         self.device = device
 
-    def put(self, array: np.ndarray) -> torch.Tensor:
+    def holds(self, size: int) -> bool:
+        return size < spare_bytes(self.device)
+
+    def put(self, array: Any) -> torch.Tensor:
+        if isinstance(array, torch.Tensor):
+            return array
         return torch.tensor(np.ascontiguousarray(array), device=self.device)
 
     def fetch(self, array: torch.Tensor) -> np.ndarray:
-        return array.contiguous().cpu().numpy()
+        # The card writes to pinned memory several times faster, and torch keeps such memory for reuse.
+        return torch.empty(array.shape, dtype=array.dtype, pin_memory=array.is_cuda).copy_(array).numpy()
+
+    def transposed(self, panel: torch.Tensor) -> torch.Tensor:
+        return panel.T.contiguous()
+
+    def scatter(self, values: torch.Tensor, table: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+        whole = self.panel(len(rows), table.shape[1], table.dtype)
+        whole[:, self.put(columns)] = values.to(whole.dtype)
+        table[rows] = self.fetch(whole)
 
     def panel(self, rows: int, width: int, dtype: Any) -> torch.Tensor:
         return torch.zeros((rows, width), dtype=getattr(torch, np.dtype(dtype).name), device=self.device)
 
     def multiplier(self, factor: Any, dtype: Any) -> Callable[[torch.Tensor], torch.Tensor]:
         factor = factor.tocsr().astype(dtype)
-        factor.sum_duplicates()  # cuSPARSE wants sorted, distinct columns.
-        parts = factor.indptr.astype(np.int64), factor.indices.astype(np.int64), factor.data
-        starts, columns, weights = map(self.put, parts)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-            return torch.sparse_csr_tensor(
-                starts, columns, weights, factor.shape, check_invariants=True
-            ).matmul
+        is_hub = np.diff(factor.indptr) > _TERMS_PER_SUM
+        if not is_hub.any():
+            return self._sums(factor.indptr, factor.indices, factor.data)
+        hubs, rest = factor[is_hub], sparse.csr_array(factor.multiply(~is_hub[:, None]))
+        rest.eliminate_zeros()
+        cuts = np.union1d(hubs.indptr, np.arange(0, hubs.nnz, _TERMS_PER_SUM))
+        parts = len(cuts) - 1
+        of_rest = self._sums(rest.indptr, rest.indices, rest.data)
+        of_parts = self._sums(cuts, hubs.indices, hubs.data)
+        of_hubs = self._sums(np.searchsorted(cuts, hubs.indptr), np.arange(parts), np.ones(parts, dtype))
+        rows = self.put(np.flatnonzero(is_hub))
+        return lambda panel: of_rest(panel).index_copy_(0, rows, of_hubs(of_parts(panel)))
+
+    def _sums(
+        self, starts: np.ndarray, columns: np.ndarray, weights: np.ndarray
+    ) -> Callable[[torch.Tensor], torch.Tensor]:
+        """The product with a CSR matrix. Torch's sparse one adds in an order that changes from run to run."""
+        return partial(
+            embedding_bag,
+            self.put(columns.astype(np.int64)),
+            offsets=self.put(starts[:-1].astype(np.int64)),
+            per_sample_weights=self.put(weights),
+            mode="sum",
+        )
 
     def advance(
         self, walked: Any, loops: Any, start: Any, current: Any, previous: Any, momentum: float
     ) -> np.ndarray:
         stepped = walked.addcmul_(loops[:, None], current, value=-1).add_(start)
         previous.lerp_(stepped, momentum)
-        return self.fetch(stepped.sub_(current).abs_().sum(dim=0))
+        return self.fetch(torch.linalg.vector_norm(stepped.sub_(current), 1, dim=0))
 
     def in_panels(self, work: Callable[[slice], None], columns: int, column_bytes: int) -> None:
-        fitting = spare_bytes(self.device) // (_PANELS_IN_A_SOLVE * column_bytes)
-        for span in spans(columns, min(max(fitting, 1), _WIDEST_PANEL)):
-            work(span)
+        fitting = spare_bytes(self.device) // (_SOLVES_AT_ONCE * _PANELS_IN_A_SOLVE * column_bytes)
+        on_all_cores(work, spans(columns, min(max(fitting, 1), _WIDEST_PANEL)), most=_SOLVES_AT_ONCE)

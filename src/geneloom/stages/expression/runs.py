@@ -31,7 +31,7 @@ def train(workspace: Workspace, model: str | None = None) -> dict[str, Any]:
         with opened_data(workspace) as scaled:
             task, passed = task_of(workspace, scaled)
             fitter = fitter_of(workspace, task, data)
-            say(f"Training {name} on the {fitter.device}")
+            say(f"Training {name} on the {'GPU' if fitter.device == 'cuda' else 'CPU'}")
             design, thresholds = fitter.settled(design_of(workspace, task, name))
             module, outcome = fitter.fit(design)
             files = Model.of(task, design, module, outcome, passed).save(workspace.out / "model")
