@@ -66,4 +66,4 @@ def either_device(request, monkeypatch):
         from geneloom.ml.kernels import walk_cuda
 
         monkeypatch.setattr(walk, "kernels_on", lambda device: walk_cuda.TorchKernels("cpu"))
-        monkeypatch.setattr(walk_cuda, "spare_bytes", lambda device: 2**20)
+        monkeypatch.setattr(walk_cuda, "spare_bytes", lambda device: 2**24)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geneloom.ml import embed
+from geneloom.ml import embed, walk
+from geneloom.ml.kernels import walk_cuda
 
 
 @pytest.fixture
@@ -19,10 +20,10 @@ def centred_vectors(multiplied_out, exact_visits):
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("dimensions", [16, 128])
 def test_it_keeps_the_variance_of_exact_pca(family_layer, centred_vectors, directed, dimensions):
-    layer = family_layer(900, directed=directed)
+    layer = family_layer(1600, directed=directed)
     vectors, embedding = centred_vectors(layer), embed(layer, dimensions)
     exact = np.linalg.eigvalsh(vectors @ vectors.T)[-dimensions:].sum()
-    assert (embedding.shape, embedding.dtype) == ((900, dimensions), np.float32)
+    assert (embedding.shape, embedding.dtype) == ((1600, dimensions), np.float32)
     assert np.square(np.linalg.qr(embedding)[0].T @ vectors).sum() >= 0.98 * exact
     assert np.square(embedding).sum() == pytest.approx(exact, rel=0.02)
     assert (np.diff(embedding.var(axis=0)) < 1e-5).all()
@@ -51,8 +52,35 @@ def test_a_layer_without_edges_gives_zeros(layer_of, genes):
 
 
 def test_the_seed_and_not_the_threads_decides_the_result(family_layer, monkeypatch):
-    layer = family_layer(900)
+    layer = family_layer(1600)
     first = embed(layer, 64, seed=1, device="cpu")
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 3)
     np.testing.assert_array_equal(embed(layer, 64, seed=1, device="cpu"), first)
     assert not np.array_equal(embed(layer, 64, seed=2, device="cpu"), first)
+
+
+@pytest.mark.usefixtures("either_device")
+@pytest.mark.parametrize(("families", "directed"), [(100, False), (100, True), (700, False)])
+def test_twins_get_one_embedding_and_count_as_many(layer_of, centred_vectors, families, directed):
+    rng = np.random.default_rng(0)
+    homologs = np.eye(families)[(families * rng.random(1200) ** 2).astype(int)]
+    edges = (rng.random((families, families)) < 3 / families) + np.diag(rng.random(families) < 0.5)
+    layer = layer_of(homologs, edges if directed else edges + edges.T, homologs.T, symmetric=not directed)
+    vectors, embedding = centred_vectors(layer), embed(layer, 8)
+    exact = np.linalg.eigvalsh(vectors @ vectors.T)[-8:]
+    np.testing.assert_allclose(np.square(embedding).sum(axis=0), exact[::-1], rtol=0.03)
+    assert np.square(np.linalg.qr(embedding)[0].T @ vectors).sum() >= 0.99 * exact.sum()
+    assert len(np.unique(embedding, axis=0)) <= families
+
+
+def test_genes_that_are_all_twins_differ_as_in_exact_pca(layer_of, centred_vectors):
+    layer = layer_of(np.ones((9, 1)), np.ones((1, 9)), symmetric=True)
+    vectors, embedding = centred_vectors(layer), embed(layer, 8)
+    np.testing.assert_allclose(embedding @ embedding.T, vectors @ vectors.T, atol=0.01)
+
+
+def test_a_card_too_small_for_the_columns_gives_the_same_result(family_layer, monkeypatch):
+    monkeypatch.setattr(walk, "kernels_on", lambda device: walk_cuda.TorchKernels("cpu"))
+    roomy = embed(family_layer(1600), 16)
+    monkeypatch.setattr(walk_cuda, "spare_bytes", lambda device: 2**20)
+    np.testing.assert_allclose(embed(family_layer(1600), 16).var(axis=0), roomy.var(axis=0), rtol=0.01)

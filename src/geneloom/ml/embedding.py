@@ -2,9 +2,10 @@
 
 The vectors are the rows of M = (I - pP)^-1 (see `walk`), each divided by its norm. The norms are
 estimated from random probes, and block Lanczos finds the principal components; both need only
-products of M or its transpose with a few hundred columns.
+products of M or its transpose with a few hundred columns. Twins share a row, which leaves a
+half or less of the rows in a layer through homologs.
 
-Those columns stay on the device if they fit, so the algebra uses only what numpy and torch spell alike.
+The columns stay on the device if they fit, so the algebra uses only what numpy and torch spell alike.
 """
 
 from collections.abc import Callable
@@ -46,59 +47,87 @@ def embed(layer: Layer, dimensions: int = 128, *, seed: int = 0, device: str = "
         Genes by dimensions, float32, centred, in order of falling variance.
     """
     require_count(dimensions, "dimensions")
-    walk = Walk(layer, device)
-    embedding = np.zeros((walk.nodes, dimensions), np.float32)
-    if not len(walk.linked):
-        return embedding
-    visits, visits_transposed = (walk.inverse(_TOLERANCE, transposed=flag) for flag in (False, True))
-    width, rng = max(dimensions, _LEAST_BLOCK), np.random.default_rng(seed)
-    order = np.r_[walk.linked, np.delete(np.arange(walk.nodes), walk.linked)]
-    held = walk.kernels.holds(4 * walk.nodes * max(width, _PROBES) * (_MOST_BLOCKS + _WORKING_BLOCKS))
-    put, fetch = (walk.kernels.put, walk.kernels.fetch) if held else (np.asarray, np.asarray)
-
-    def probes(count: int) -> Block:
-        signs = 2 * rng.integers(2, size=(walk.nodes, count), dtype=bool).view(np.int8)[order] - 1
-        return _as(put(signs), "float32")
-
-    if walk.nodes <= 2 * (width + _PROBES):
-        start = visits(put(np.eye(walk.nodes, dtype=np.float32)))
-        scale = _squares(start) ** -0.5
-    else:
-        scale, start = _row_scales(visits, visits_transposed, probes, width)
-
-    def covariance(block: Block) -> Block:
-        return _scaled_and_centred(visits(visits_transposed(scale * block)), scale)
-
-    components = fetch(_lanczos(covariance, _scaled_and_centred(start, scale), dimensions))
-    embedding[order, : components.shape[1]] = components
+    if not layer.linked.any():
+        return np.zeros((len(layer.genes), dimensions), np.float32)
+    twins = layer.twins()
+    embedding = _components(layer, twins, dimensions, seed, device)
+    # A difference between twins is a component too, with a sum of squares of at most 1.
+    squares = _squares(embedding.T)
+    if twins.max() + 1 < len(twins) and (1 - squares).clip(0).sum() > _SETTLED * squares.sum():
+        return _components(layer, np.arange(len(twins)), dimensions, seed, device)
     return embedding
 
 
-def _row_scales(
-    visits: Product, visits_transposed: Product, probes: Callable[[int], Block], width: int
-) -> tuple[Block, Block]:
-    """One over the norm of each row of M, as a column; and a block of M's range to start Lanczos from.
+def _components(layer: Layer, twins: np.ndarray, dimensions: int, seed: int, device: str) -> np.ndarray:
+    """The leading components among those on which twins are equal."""
+    walk, sizes = Walk(layer, device, twins), np.bincount(twins)
+    order = np.r_[walk.linked, np.delete(np.arange(walk.nodes), walk.linked)]
+    width, rng = max(dimensions, _LEAST_BLOCK), np.random.default_rng(seed)
+    held = walk.kernels.holds(4 * walk.nodes * max(width, _PROBES) * (_MOST_BLOCKS + _WORKING_BLOCKS))
+    put, fetch = (walk.kernels.put, walk.kernels.fetch) if held else (np.asarray, np.asarray)
+    vectors = _Vectors(walk, *(_as(put(column[order, None]), "float32") for column in (sizes, walk.loops)))
 
-    The part of M - I along rough leading components is measured exactly. The rest is left to probes of
-    random signs, which make no error on I and so none on a gene without edges.
-    """
-    sketch = visits(probes(width))
-    scale = _squares(sketch) ** -0.5
-    sketch = _scaled_and_centred(sketch, scale)
-    sketch *= scale
-    directions = _orthonormal(visits_transposed(sketch))
-    signs = probes(_PROBES)
-    signs_along, own = directions.T @ signs, _squares(directions)
-    rest = visits(signs)
-    rest += directions @ signs_along
-    along = visits(directions)
-    rest -= along @ signs_along
-    return (_squares(along) - own + _squares(rest) / _PROBES) ** -0.5, along
+    def probes(count: int) -> Block:
+        return _as(
+            put(2 * rng.integers(2, size=(walk.nodes, count), dtype=bool).view(np.int8) - 1), "float32"
+        )
+
+    if walk.nodes <= 2 * (width + _PROBES):
+        start = vectors.visits(put(np.eye(walk.nodes, dtype=np.float32)))
+        vectors.normalise(_squares(start))
+    else:
+        start = vectors.normalise_by(probes, width)
+    components = fetch(_lanczos(vectors.covariance, vectors.scaled(start), dimensions) / vectors.sizes**0.5)
+    return np.pad(components, ((0, 0), (0, dimensions - components.shape[1])))[np.argsort(order)[twins]]
+
+
+class _Vectors:
+    """X, the rows of M scaled and centred, known by its products. Each product overwrites its argument."""
+
+    def __init__(self, walk: Walk, sizes: Block, loops: Block) -> None:
+        self.visits, self._visits_transposed = (walk.inverse(_TOLERANCE, transposed=t) for t in (False, True))
+        self.sizes, self._level = sizes, (sizes / sizes.sum()) ** 0.5
+        # The part of a gene's squared norm that comes from how it differs from its twins.
+        self._apart = (1 - 1 / sizes) / (1 + loops) ** 2
+
+    def normalise(self, squares: Block) -> None:
+        """Set the scale of each row, from the squared norms of the rows of M."""
+        self._scale = (squares / self.sizes + self._apart) ** -0.5
+
+    def normalise_by(self, probes: Callable[[int], Block], width: int) -> Block:
+        """Estimate the norms, and give a block of M's range to start Lanczos from.
+
+        The part of M - I along rough leading components is measured exactly. The rest is left to probes of
+        random signs, which make no error on I and so none on a gene without edges.
+        """
+        sketch = self.visits(probes(width))
+        self.normalise(_squares(sketch) / width)
+        directions = _orthonormal(self._visits_transposed(self._scale * self.scaled(sketch)))
+        signs = probes(_PROBES)
+        signs_along, own = directions.T @ signs, _squares(directions)
+        rest = self.visits(signs)
+        rest += directions @ signs_along
+        along = self.visits(directions)
+        rest -= along @ signs_along
+        self.normalise(_squares(along) - own + _squares(rest) / _PROBES)
+        return along
+
+    def scaled(self, block: Block) -> Block:
+        """From M times a block to X times it."""
+        block *= self._scale
+        _remove(self._level, block)
+        return block
+
+    def covariance(self, block: Block) -> Block:
+        """X X' times a centred block, which is kept."""
+        return self.scaled(self.visits(self._visits_transposed(self._scale * block)))
 
 
 def _lanczos(covariance: Product, start: Block, dimensions: int) -> Block:
     """The rows of X on its leading right singular vectors, given the product with X X'."""
-    xp, block = _library(start), _orthonormal(start)
+    xp, block = _library(start), _orthonormal(start, _NEGLIGIBLE)
+    if not block.shape[1]:
+        return block
     room = _MOST_BLOCKS * block.shape[1]
     basis = xp.empty((len(block), room), dtype=xp.float32, device=block.device)
     projected = xp.zeros((room, room), dtype=xp.float64, device=block.device)
@@ -141,13 +170,6 @@ def _orthonormal(block: Block, least_square: float = 0.0) -> Block:
     squares, directions = _library(block).linalg.eigh(_as(block.T @ block, "float64"))
     real = squares > max(least_square, _NEGLIGIBLE * float(squares[-1]))
     return block @ _as(directions[:, real] / squares[real] ** 0.5, "float32")
-
-
-def _scaled_and_centred(block: Block, scale: Block) -> Block:
-    """Scale the rows and centre the columns, in place."""
-    block *= scale
-    block -= _as(block.mean(0, dtype=_library(block).float64), "float32")
-    return block
 
 
 def _squares(block: Block) -> Block:

@@ -75,6 +75,15 @@ class Layer:
         """For each gene, whether the layer links it to or from another."""
         return (self.degree > 0) | (self.T.degree > 0)
 
+    def twins(self) -> np.ndarray:
+        """A number from 0 up for each gene, shared by those that no walk tells apart.
+
+        Such are the genes with the same homologs, and all genes with no edge.
+        """
+        first, last, rng = self.factors[0], self.factors[-1], np.random.default_rng(0)
+        outward, inward = first @ rng.random(first.shape[1]), rng.random(last.shape[0]) @ last
+        return np.unique((outward + 1j * inward) * self.linked, return_inverse=True)[1]
+
     def __matmul__(self, columns: np.ndarray) -> np.ndarray:
         """The adjacency times a vector, or a genes-by-anything array; float64 stays so, all else is float32.
 

@@ -39,15 +39,24 @@ def kernels_on(device: str) -> Any:
 class Walk:
     """The walk over a layer, or over a sparse adjacency whose entry (i, j) weighs the edge from i to j.
 
+    With `twins`, as `Layer.twins` numbers them, each set of twins is one node. A value at a node of n twins
+    stands for that value / sqrt(n) at each, so inner products are those of the whole layer.
+
     Attributes:
         nodes: How many nodes there are.
+        loops: For each node, the chance of a step back to the same gene, which the layer leaves out.
         linked: The nodes with an edge in or out. Panels have a row for each of these only, in this order.
         symmetric: Whether every edge runs both ways.
         kernels: Those of the device.
         dtype: The precision of panels.
     """
 
-    def __init__(self, adjacency: Layer | sparse.sparray | sparse.spmatrix, device: str) -> None:
+    def __init__(
+        self,
+        adjacency: Layer | sparse.sparray | sparse.spmatrix,
+        device: str,
+        twins: np.ndarray | None = None,
+    ) -> None:
         if isinstance(adjacency, Layer):
             factors, self.symmetric = list(adjacency.factors), adjacency.symmetric
             _require_weights([factor for factor in factors if sparse.issparse(factor)])
@@ -56,6 +65,13 @@ class Walk:
             matrix = _square(adjacency)
             factors, self.symmetric = [matrix], _is_symmetric(matrix)
             degree, incoming, diagonal = matrix.sum(axis=1), matrix.sum(axis=0), np.zeros(matrix.shape[0])
+        if twins is not None:
+            _, first, sizes = np.unique(twins, return_index=True, return_counts=True)
+            factors[0] = sparse.diags_array(sizes**0.5) @ factors[0][first]
+            factors[-1] = factors[-1] @ sparse.csr_array(
+                (sizes[twins] ** -0.5, (np.arange(len(twins)), twins))
+            )
+            degree, incoming, diagonal = degree[first], incoming[first], diagonal[first]
         self.nodes, self.linked = len(degree), np.flatnonzero(degree + incoming)
         kernels, stored = kernels_on(device), all(map(sparse.issparse, factors))
         # A factor that is computed on the fly exists on the CPU only.
@@ -66,11 +82,11 @@ class Walk:
         if stored and len(self.linked) > NODES_IN_CACHE:
             order, factors = _neighbours_together(factors)
             self.linked = self.linked[order]
-        step = np.divide(DAMPING, degree, out=np.zeros(self.nodes), where=degree > 0)[self.linked]
-        factors[0] = sparse.diags_array(step) @ factors[0]
-        loops = step * diagonal[self.linked]
-        self.dtype = np.float32 if loops.max(initial=0) <= _LOOPS_IN_SINGLE_PRECISION else np.float64
-        self._factors, self._loops = factors, self.kernels.put(loops.astype(self.dtype))
+        step = np.divide(DAMPING, degree, out=np.zeros(self.nodes), where=degree > 0)
+        factors[0] = sparse.diags_array(step[self.linked]) @ factors[0]
+        self.loops = step * diagonal
+        self.dtype = np.float32 if self.loops.max(initial=0) <= _LOOPS_IN_SINGLE_PRECISION else np.float64
+        self._factors = factors
 
     def solver(self, tolerance: float, *, transposed: bool) -> Callable[[Any], Any]:
         """The function from a panel b to (I - pP)^-1 b, or to (I - pP')^-1 b if `transposed`.
@@ -81,6 +97,7 @@ class Walk:
         factors = [factor.T for factor in self._factors] if transposed else self._factors[::-1]
         kernels = self.kernels
         hops = [kernels.multiplier(factor, self.dtype) for factor in factors]
+        loops = kernels.put(self.loops[self.linked].astype(self.dtype))
 
         def solve(start: Any) -> Any:
             current, previous = (kernels.panel(len(start), start.shape[1], self.dtype) for _ in range(2))
@@ -88,7 +105,7 @@ class Walk:
             allowed = tolerance * kernels.fetch(abs(start).sum(0))
             for momentum in islice(_chebyshev_momenta() if self.symmetric else repeat(1.0), MOST_STEPS):
                 walked = reduce(lambda reached, hop: hop(reached), hops, current)
-                residual = kernels.advance(walked, self._loops, start, current, previous, momentum)
+                residual = kernels.advance(walked, loops, start, current, previous, momentum)
                 if (residual <= allowed).all():
                     return current
                 current, previous = previous, current

@@ -29,7 +29,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 def on_all_cores(work: Callable[[Item], None], items: Sequence[Item], most: int | None = None) -> None:
-    """Call `work` on each item, on at `most` NUMBA_NUM_THREADS threads, which joblib lowers in its workers."""
+    """Call `work` on each item, on NUMBA_NUM_THREADS threads or `most`; joblib lowers the former."""
     threads = min(numba.config.NUMBA_NUM_THREADS, most or len(items), len(items))  # type: ignore[attr-defined]
     waiting = deque(items)
 
