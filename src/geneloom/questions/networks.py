@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import add, matmul
+from functools import partial, reduce
+from operator import matmul
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,8 @@ from scipy import sparse
 
 from geneloom.errors import InputError
 from geneloom.files import read_json, replacing, spreadsheet_safe
+from geneloom.ml.kernels.compiled import spans
+from geneloom.ml.kernels.strongest import strongest
 from geneloom.ml.layer import Layer
 from geneloom.progress import track
 from geneloom.questions.finished import Finished
@@ -39,16 +43,16 @@ class Network:
 
     def save(self, path: Path) -> None:
         """Write an npz file for `scipy.sparse.load_npz`, which also holds `genes`, or else an edge list."""
-        with replacing(path) as partial:
+        with replacing(path) as file:
             if path.suffix == ".npz":
-                sparse.save_npz(partial, self.matrix)
-                with zipfile.ZipFile(partial, "a") as npz, npz.open("genes.npy", "w") as member:
+                sparse.save_npz(file, self.matrix)
+                with zipfile.ZipFile(file, "a") as npz, npz.open("genes.npy", "w") as member:
                     np.save(member, self.genes.astype(str), allow_pickle=False)
                 return
-            with partial.open("w", encoding="utf-8", newline="") as file:
+            with file.open("w", encoding="utf-8", newline="") as text:
                 for place, edges in enumerate(self._edge_lists()):
                     separator = SEPARATORS.get(path.suffix, "\t")
-                    edges.to_csv(file, sep=separator, index=False, header=not place, float_format="%.6g")
+                    edges.to_csv(text, sep=separator, index=False, header=not place, float_format="%.6g")
 
     def _edge_lists(self) -> Iterator[pd.DataFrame]:
         """source, target and weight, a block of genes at a time; an undirected edge comes once."""
@@ -70,11 +74,11 @@ def network(study: Finished, layer: str | None, neighbours: int | None) -> Netwo
         layer_names(study.out, [layer])
     parts = _fused(study) if layer is None else list(read_layers(study.out, [layer]).values())
     genes, directed = parts[0].genes, layer is not None and not parts[0].symmetric
-    blocks = [
-        _strongest(_rows(parts, np.arange(start, min(start + _BLOCK, len(genes)))), neighbours or len(genes))
-        for start in track(range(0, len(genes), _BLOCK), "Multiplying out")
-    ]
-    matrix = sparse.vstack(blocks, format="csr")
+    total, numbers = _Sum(parts), np.arange(len(genes))
+    blocks = [numbers[span] for span in spans(len(genes), _BLOCK)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rows = pool.map(partial(total.strongest, count=neighbours or len(genes)), blocks)
+        matrix = sparse.vstack(list(track(rows, "Multiplying out", len(blocks))), format="csr")
     if neighbours and not directed:
         matrix = matrix.maximum(matrix.T)
     return Network(sparse.csr_array(matrix).sorted_indices(), genes, directed)
@@ -88,7 +92,7 @@ def neighbourhood(study: Finished, gene: str, neighbours: int) -> nx.MultiDiGrap
     import networkx as nx
 
     knowledge = study.knowledge
-    nearest = _strongest(_rows(_fused(study), knowledge.genes.get_indexer([gene])), neighbours)
+    nearest = _Sum(_fused(study)).strongest(knowledge.genes.get_indexer([gene]), neighbours)
     order = np.argsort(-nearest.data, kind="stable")
     genes = [gene, *knowledge.genes[nearest.indices[order]]]
     annotations = (
@@ -101,7 +105,9 @@ def neighbourhood(study: Finished, gene: str, neighbours: int) -> nx.MultiDiGrap
         graph.add_node(member, name=member, centre=member == gene, terms="; ".join(terms), **about.dropna())
     for name, layer in _model_layers(study).items():
         among = multiplied_out([layer], genes)
-        kept = _strongest(among, _EDGES_PER_NEIGHBOUR).toarray() > 0
+        kept = (
+            strongest(among, _identity(len(genes)), _EDGES_PER_NEIGHBOUR, np.arange(len(genes))).toarray() > 0
+        )
         kept[0] = kept[:, 0] = True
         weights = among.toarray() * (np.triu(kept | kept.T) if layer.symmetric else kept)
         for row, column in zip(*weights.nonzero(), strict=True):
@@ -147,19 +153,22 @@ def _inverse_roots(degree: np.ndarray) -> sparse.csr_array:
     return sparse.diags_array(np.where(degree > 0, degree, np.inf) ** -0.5, format="csr", dtype=np.float32)
 
 
-def _rows(layers: list[Layer], genes: np.ndarray) -> sparse.csr_array:
-    """Some genes' rows of the sum of layers, without self-pairs."""
-    rows = reduce(add, (reduce(matmul, layer.factors[1:], layer.factors[0][genes]) for layer in layers))
-    rows.data[rows.indices == np.repeat(genes, np.diff(rows.indptr))] = 0
-    rows.eliminate_zeros()
-    return rows
+class _Sum:
+    """A sum of layers as one product, each layer cut in the middle of its metapath."""
+
+    def __init__(self, layers: list[Layer]) -> None:
+        self._outward, inward = [], []
+        for layer in layers:
+            middle = (len(layer.factors) + 1) // 2
+            self._outward.append(layer.factors[:middle])
+            inward.append(reduce(matmul, layer.factors[middle:] or [_identity(len(layer.genes))]))
+        self._inward = sparse.vstack(inward, format="csr")
+
+    def strongest(self, genes: np.ndarray, count: int) -> sparse.csr_array:
+        """The `count` highest entries in some genes' rows, without self-pairs."""
+        halfway = [reduce(matmul, rest, first[genes]) for first, *rest in self._outward]
+        return strongest(sparse.hstack(halfway, format="csr"), self._inward, count, genes)
 
 
-def _strongest(rows: sparse.csr_array, count: int) -> sparse.csr_array:
-    """A copy with only the `count` highest entries of each row."""
-    kept = rows.copy()
-    for row in np.flatnonzero(np.diff(kept.indptr) > count):
-        weights = kept.data[kept.indptr[row] : kept.indptr[row + 1]]
-        weights[np.argpartition(-weights, count)[count:]] = 0
-    kept.eliminate_zeros()
-    return kept
+def _identity(size: int) -> sparse.csr_array:
+    return sparse.eye_array(size, format="csr", dtype=np.float32)
