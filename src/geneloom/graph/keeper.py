@@ -57,12 +57,18 @@ def ends_within(pid: int, seconds: float) -> bool:
     return True
 
 
-def end(pid: int, patience: float = 120.0) -> None:
-    """Stop a server: by asking, so that it saves its work, and by force when `patience` seconds are over."""
+def disk_is_full(home: Path) -> bool:
+    """Whether the disk of a server's home has next to no room."""
+    return home.exists() and shutil.disk_usage(home).free < 2**24
+
+
+def end(home: Path, pid: int) -> None:
+    """Stop a server: by asking, so that it saves its work, and by force if that takes too long."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         process.terminate()
-        if not ends_within(pid, patience):
+        # A server that could not write never finishes stopping. Its next start replays what was committed.
+        if not ends_within(pid, 2.0 if disk_is_full(home) else 120.0):
             process.kill()
             ends_within(pid, 10.0)
 
@@ -91,12 +97,12 @@ def keep(home: Path, scratch: Path, command: list[str]) -> None:
             elif not is_used(scratch):
                 with suppress(Timeout), control(home).acquire(timeout=0):
                     if not is_used(scratch):
-                        end(server.pid)
+                        end(home, server.pid)
             with suppress(subprocess.TimeoutExpired):
                 server.wait(0.25)
     finally:
         if server.poll() is None:
-            end(server.pid)
+            end(home, server.pid)
         shutil.rmtree(scratch, ignore_errors=True)
 
 

@@ -123,7 +123,7 @@ class Server:
         console = _text_of(self.log)
         this_run = _text_of(self.home / "logs" / "debug.log").rpartition("Logging config in use")[2]
         log = console + this_run if " Starting..." in console else console
-        if "No space left" in log or (self.home.exists() and shutil.disk_usage(self.home).free < 2**24):
+        if "No space left" in log or keeper.disk_is_full(self.home):
             return f"The disk that holds {self.home} is full. Free some space and run the command again."
         if "java.lang.OutOfMemoryError" in log or "dbms.memory" in reported:
             return "It ran out of memory. Ask for less at once, or raise GENELOOM_NEO4J_MEMORY_GB."
@@ -213,7 +213,7 @@ class Server:
             (scratch / self._lease).unlink(missing_ok=True)
             if only_if_unused and keeper.is_used(scratch):
                 return False
-            keeper.end(run.pid)
+            keeper.end(self.home, run.pid)
         keeper.ends_within(run.keeper_pid, HANDOVER_SECONDS)
         return True
 
