@@ -40,10 +40,10 @@ def hub_layer(genes: int, directed: bool) -> Layer:
 
 
 def compare(name: str, work: Callable[..., np.ndarray], agree: Callable[..., bool], device: str) -> None:
-    """Run `work` on the CPU and on the device, once to check and warm up, and once for the clock."""
+    """Run `work` on the CPU and on the device, once to check and warm up, then for the clock."""
     if not agree(work(device="cpu"), work(device=device)):
         raise SystemExit(f"{name}: the result on {device} differs from the CPU's.")
-    on_cpu, on_device = (seconds(partial(work, device=place), repeats=1) for place in ("cpu", device))
+    on_cpu, on_device = (seconds(partial(work, device=place)) for place in ("cpu", device))
     print(f"{name}\t{on_cpu:.3f}\t{on_device:.3f}\t{on_cpu / on_device:.1f}x", flush=True)
 
 

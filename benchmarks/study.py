@@ -1,44 +1,68 @@
-"""Time every stage of a study from an empty folder, then an unchanged rerun.
+"""Time every stage of a study from an empty folder, and then an unchanged rerun, `embed` and `check`.
 
 python benchmarks/study.py examples/potato/study.toml --data DIR [--model ddemon --terms 20.1,34.16]
-python benchmarks/study.py --simulate 350000
+python benchmarks/study.py --simulate 350000 [--python]
 """
 
 import json
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import click
+from timing import seconds
 
+from geneloom import Study
 from geneloom.simulation import simulate
 
 SIMULATED_TERMS = 120
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command()
+@click.argument("study", required=False, type=click.Path(path_type=Path))
 @click.option("--simulate", "genes", type=int, help="Time a simulated study of this many genes.")
+@click.option("--data", type=click.Path(path_type=Path))
+@click.option("--model")
+@click.option("--terms")
+@click.option("--python", is_flag=True, help="Call the Python API in place of the commands.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Keep the run in this new folder.")
-@click.argument("arguments", nargs=-1)
-def main(genes: int | None, keep: Path | None, arguments: tuple[str, ...]) -> None:
-    """ARGUMENTS are those of `geneloom run`."""
+def main(
+    study: Path | None,
+    genes: int | None,
+    data: Path | None,
+    model: str | None,
+    terms: str | None,
+    python: bool,
+    keep: Path | None,
+) -> None:
+    """STUDY, --data, --model and --terms are as for `geneloom run`."""
+    if bool(study) == bool(genes):
+        raise click.UsageError("Give a study file or --simulate.")
     with tempfile.TemporaryDirectory() as scratch:
         out = keep or Path(scratch, "out")
-        study = [str(simulate(Path(f"{out}-data"), genes, SIMULATED_TERMS))] if genes else []
-        command = [sys.executable, "-m", "geneloom", "run", *study, *arguments, "--out", str(out)]
-        whole, rerun = _seconds(command), _seconds(command, subprocess.DEVNULL)
+        study = study or simulate(Path(f"{out}-data"), genes, SIMULATED_TERMS)
+        if python:
+            opened = Study(study, data, out)
+            run = partial(opened.run, model, terms and terms.split(","))
+            embed, check = opened.embed, opened.check
+        else:
+            run = partial(_command, "run", study, data=data, out=out, model=model, terms=terms)
+            embed = partial(_command, "embed", study, data=data, out=out)
+            check = partial(_command, "check", study, data=data)
+        steps = {"whole run": run, "unchanged rerun": run, "whole embed": embed, "whole check": check}
+        times = {name: seconds(step, repeats=1) for name, step in steps.items()}
         click.echo("stage\tseconds\tpeak GB")
         for name, stage in json.loads((out / "run.json").read_bytes())["stages"].items():
             click.echo(f"{name}\t{stage['seconds']:.1f}\t{stage['peak_memory_mb'] / 1000:.2f}")
-        click.echo(f"whole command\t{whole:.1f}\nunchanged rerun\t{rerun:.1f}")
+        for name, taken in times.items():
+            click.echo(f"{name}\t{taken:.1f}")
 
 
-def _seconds(command: list[str], output: int | None = None) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=output, stderr=output)
-    return time.perf_counter() - start
+def _command(name: str, study: Path, **options: object) -> None:
+    given = [f"--{option}={value}" for option, value in options.items() if value]
+    subprocess.run([sys.executable, "-m", "geneloom", name, study, *given], check=True)
 
 
 if __name__ == "__main__":

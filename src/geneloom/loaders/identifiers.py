@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import pandas as pd
 
@@ -74,9 +75,6 @@ class Resolver:
     ) -> None:
         self.pattern = pattern
         self.known = set(known)
-        ordered = sorted(self.known, reverse=True)
-        self._by_upper = {gene.upper(): gene for gene in ordered}
-        self._spelling = {series: gene for gene in ordered if (series := series_of(gene))}
         if pattern:
             bare = re.sub(r"^(\(\?i\))?\^?|\$$|(?<=\|)\^|\$(?=\|)", "", pattern)
             self._exact = re.compile(bare)
@@ -85,6 +83,14 @@ class Resolver:
         if aliases is not None:
             for gene, alias in zip(aliases["gene"].tolist(), aliases["alias"].tolist(), strict=True):
                 self._aliases[alias.upper()].add(gene)
+
+    @cached_property
+    def _by_upper(self) -> dict[str, str]:
+        return {gene.upper(): gene for gene in sorted(self.known, reverse=True)}
+
+    @cached_property
+    def _spelling(self) -> dict[str, str]:
+        return {series: gene for gene in sorted(self.known, reverse=True) if (series := series_of(gene))}
 
     @classmethod
     def learn(cls, sources: Iterable[Iterable[str]], pattern: str | None = None) -> Resolver:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geneloom.errors import StudyError
-from geneloom.files import write_tsv
 from geneloom.stages.embed import embed_layers, embedded_layers, read_embeddings
 from geneloom.stages.layers import check_sources, export_layers
 from geneloom.stages.load import loaded_database
 from geneloom.stages.workspace import Workspace, key_of
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from geneloom.stages.task import Task
 
 LARGE_TASK = 10_000_000
@@ -104,24 +105,34 @@ class FunctionRun:
         return [workspace.out / name for name in FILES]
 
     def _predict(self) -> list[Path]:
+        workspace, task = self._workspace, self.task
+        database = workspace.database  # It boots while the genes are ranked.
+
+        from geneloom.graph import state
         from geneloom.graph.schema import PREDICTED, PREDICTIONS_SOURCE
         from geneloom.graph.writer import Writer
+        from geneloom.stages.predict import FILES, predict
+
+        check = self._domain_verdicts if check_sources(workspace.config) else None
+        predictions = predict(
+            task.evidence, task.labels, workspace.out, term_names=task.term_names, domains=check
+        )
+        edges = predictions.rename(columns={"gene": "start", "term": "end"}).assign(model=self._model)
+        writer = Writer(loaded_database(workspace))
+        replaces = PREDICTIONS_SOURCE in state.sources(database)
+        writer.match_source(PREDICTIONS_SOURCE, key_of(self.evaluate()), {PREDICTED: edges})
+        if replaces:
+            # Earlier predictions may have been all that held a node which no source lists any more.
+            writer.sweep()
+        return [workspace.out / name for name in FILES]
+
+    def _domain_verdicts(self, genes: Sequence[str], terms: Sequence[str]) -> np.ndarray:
         from geneloom.stages.domain_check import DomainCheck
         from geneloom.stages.knowledge import Knowledge
-        from geneloom.stages.predict import FILES, PREDICTIONS, predict
 
-        workspace, task = self._workspace, self.task
-        predictions = predict(task.evidence, task.labels, workspace.out, term_names=task.term_names)
-        database = loaded_database(workspace)
-        if check_sources(workspace.config):
-            check = DomainCheck(Knowledge(workspace.config, workspace.out), database)
-            verdicts = check.verdicts(predictions["gene"], predictions["term"])
-            write_tsv(workspace.out / PREDICTIONS, predictions.assign(domains=verdicts))
-        edges = predictions.rename(columns={"gene": "start", "term": "end"}).assign(model=self._model)
-        writer = Writer(database)
-        writer.match_source(PREDICTIONS_SOURCE, key_of(self.evaluate()), {PREDICTED: edges})
-        writer.sweep()
-        return [workspace.out / name for name in FILES]
+        workspace = self._workspace
+        knowledge = Knowledge(workspace.config, workspace.out)
+        return DomainCheck(knowledge, loaded_database(workspace)).verdicts(genes, terms)
 
     def _report(self) -> list[Path]:
         from geneloom.report.function import write_report

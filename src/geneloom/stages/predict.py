@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +23,18 @@ _MAX_ROWS = 200_000
 _NAMED_SHARE = 0.05
 
 
-def predict(evidence: Evidence, labels: Labels, out: Path, *, term_names: Mapping[str, str]) -> pd.DataFrame:
-    """Write `FILES` into `out`, from what `evaluate` wrote there, and return the table of predictions.tsv."""
+def predict(
+    evidence: Evidence,
+    labels: Labels,
+    out: Path,
+    *,
+    term_names: Mapping[str, str],
+    domains: Callable[[Sequence[str], Sequence[str]], np.ndarray] | None = None,
+) -> pd.DataFrame:
+    """Write `FILES` into `out`, from what `evaluate` wrote there, and return the table of predictions.tsv.
+
+    `domains` gives the column of that name, from the genes and the terms.
+    """
     settings = read_json(out / EVALUATION)
     scores = pd.read_parquet(out / SCORES).iloc[:, 1:].to_numpy(np.float32)
     known, amounts = labels.known, evidence_amounts(evidence, labels.known)
@@ -46,6 +56,8 @@ def predict(evidence: Evidence, labels: Labels, out: Path, *, term_names: Mappin
             "paper_cut": scores[genes, terms] >= paper_cuts(held_out, truth)[terms],
         }
     )
+    if domains:
+        table["domains"] = domains(table["gene"], table["term"])
     write_tsv(out / PREDICTIONS, table)
     confident = table[table["precision"] >= CONFIDENT]
     write_json(

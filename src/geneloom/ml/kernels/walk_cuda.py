@@ -15,7 +15,7 @@ from geneloom.ml.kernels.compiled import on_all_cores, spans
 _TERMS_PER_SUM = 128
 # A solve holds its start, two iterates, and the input and output of a hop; the rest is for its result.
 _PANELS_IN_A_SOLVE = 6
-_WIDEST_PANEL = 256
+_WIDEST_PANEL = 512
 # While one thread copies a result into fresh memory, which takes longer than solving, others solve.
 _SOLVES_AT_ONCE = 4
 
