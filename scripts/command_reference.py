@@ -20,6 +20,7 @@ def sections(command: click.Command, name: str, parent: click.Context | None = N
 
 if __name__ == "__main__":
     heading = (
-        "# Commands\n\nResults go to stdout and progress to stderr. A fault that you can mend exits with 1."
+        "# Commands\n\nResults go to stdout and progress to stderr. "
+        "A fault that you can mend exits with 1, and a wrong argument with 2."
     )
     click.echo("\n\n".join([heading, *sections(main, "geneloom")]))

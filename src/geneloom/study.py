@@ -97,7 +97,7 @@ class Study(Results):
         with self._workspace() as workspace:
             embed_layers(workspace)
             genes = pd.Index(read_table(self.out, "genes")["gene"])
-            embeddings = read_embeddings(self.out, embedded_layers(workspace))
+            embeddings = read_embeddings(self.out, embedded_layers(self.config, self.out))
         return {name: pd.DataFrame(values, index=genes) for name, values in embeddings.items()}
 
     def evaluate(self, model: str | None = None, terms: Sequence[str] | None = None) -> pd.DataFrame:

@@ -39,6 +39,29 @@ def test_writing_again_changes_nothing(database, writer):
     assert [edge[2]["source"] for edge in before] == ["net"] * 3
 
 
+def test_a_load_removes_only_properties_that_a_source_gave(database, writer):
+    symbols = "MATCH (g:Gene) RETURN g.id, g.symbol ORDER BY g.id"
+    writer.match_nodes(GENE, genes("a", "b", "c", "d", "e").assign(symbol=["A", None, None, None, "E"]))
+    database.write("MATCH (g:Gene) WHERE g.id IN ['b', 'c'] SET g.symbol = 'mine'")
+    writer.remove_source("net")
+    writer.match_nodes(GENE, genes("a", "b"))
+    writer.sweep()
+    assert rows(database, symbols) == [("a", None), ("b", "mine"), ("c", "mine")]
+    writer.match_nodes(GENE, genes("a", "b", "c").assign(symbol=[None, "B", None]))
+    assert rows(database, symbols) == [("a", None), ("b", "B"), ("c", "mine")]
+
+
+def test_nodes_stored_without_given_are_kept_whole_and_still_swept(database, writer):
+    database.write("MATCH (g:Gene) REMOVE g.given SET g.symbol = toUpper(g.id)")
+    writer.remove_source("net")
+    writer.match_nodes(GENE, genes("a", "b").assign(symbol=["A", None]))
+    writer.sweep()
+    assert rows(database, "MATCH (g:Gene) RETURN g.id, g.symbol, g.given ORDER BY g.id") == [
+        ("a", "A", "species symbol"),
+        ("b", "B", "species"),
+    ]
+
+
 def test_a_changed_source_keeps_what_users_added(database, writer):
     database.write("MATCH ()-[r {type: 'y'}]->() SET r.note = 'checked'")
     database.write("MATCH (d {id: 'd'}) SET d.note = 'mine' CREATE (:Plate {id: 'p'})-[:HOLDS]->(d)")

@@ -1,9 +1,13 @@
+import shutil
+
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
+from geneloom import Study
+from geneloom.errors import InputError, StudyError
 from geneloom.files import read_json
 
 
@@ -81,3 +85,42 @@ def test_mistakes_write_nothing_and_replace_nothing(command, tmp_path):
     assert list(tmp_path.iterdir()) == [mine] and mine.read_text() == "mine"
     assert command("export", "network", mine, "--force", "--layer", "chromosome").exit_code == 0
     assert mine.read_text().startswith("source\ttarget\tweight\n")
+
+
+def test_python_refuses_what_the_commands_refuse(results, predictions, tmp_path):
+    network = results.network("chromosome")
+    network.save(str(tmp_path / "edges.csv"))
+    with pytest.raises(InputError, match="must end in"):
+        network.save(tmp_path / "edges.xlsx")
+    with pytest.raises(InputError, match="neighbours"):
+        results.neighbourhood(predictions["gene"][0], neighbours=-3)
+    assert [file.name for file in tmp_path.iterdir()] == ["edges.csv"]
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    """The demo study in a folder of its own, embedded."""
+    out = shutil.copytree(finished.out, tmp_path / "out", ignore=shutil.ignore_patterns("run-*", "*.lock"))
+    path = out / "simulated" / "study.toml"
+    path.write_text(path.read_text() + '\n[embedding]\nlayers = ["chromosome"]\ndimensions = 2\n')
+    study = Study(path, out=out)
+    study.embed()
+    return study
+
+
+@pytest.mark.parametrize("file", ["layers/literature.npz", "genes.parquet", "embeddings/chromosome.npy"])
+def test_a_damaged_file_is_named(copy, file):
+    content = bytearray((copy.out / file).read_bytes())
+    content[len(content) // 2] ^= 1
+    (copy.out / file).write_bytes(content)
+    with pytest.raises(StudyError, match=f"{file} is missing or damaged. Run: geneloom"):
+        copy.network() if "layers" in file else copy.embeddings()
+
+
+def test_embeddings_of_other_settings_are_not_exported(copy):
+    assert copy.embeddings().shape[1] == 3
+    path = copy.out / "simulated" / "study.toml"
+    path.write_text(path.read_text().replace("dimensions = 2", "dimensions = 3"))
+    Study(path, out=copy.out).layers()
+    with pytest.raises(StudyError, match="older than the layers or the settings"):
+        copy.embeddings()

@@ -126,7 +126,7 @@ class Database:
                 return f"Neo4j stopped while it was in use. {self.server.diagnosis()}"
             return f"Cannot reach Neo4j at {self.uri}. Start it, or unset NEO4J_URI to use the study's own."
         if error.code == "Neo.ClientError.Statement.AccessMode":
-            return "This query would change the graph, and it was run read-only. Ask for writing (--write)."
+            return "This query would change the graph, and it was run read-only. Give --write, or write=True."
         if isinstance(error, exceptions.ClientError) or not self.server:
             return f"Neo4j refused the query: {error.message}"
         return f"Neo4j could not finish the query: {error.message}\n{self.server.diagnosis(str(error))}"

@@ -90,6 +90,8 @@ def _download(place: Path, path: str, sha256: str) -> None:
             session.mount("https://", HTTPAdapter(max_retries=retry))
             response = session.get(f"{repository}/{path}", timeout=30)
     except requests.RequestException as error:
+        if isinstance(error, requests.exceptions.SSLError):
+            remedy = "If your network has a certificate of its own, name its file in REQUESTS_CA_BUNDLE."
         raise DatabaseError(f"Cannot fetch {origin} ({type(error).__name__}). {remedy}") from None
     if not response.ok:
         raise DatabaseError(f"Cannot fetch {origin} (HTTP {response.status_code}). {remedy}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import chain
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from geneloom import cypher
 from geneloom.graph.database import Database
 from geneloom.graph.metapath import Hop, Metapath, Step
+from geneloom.graph.numbering import Numbering, joined
 from geneloom.graph.schema import GENE, HOMOLOG_GROUP, HOMOLOG_OF, IN_GROUP
 from geneloom.ml.layer import Layer
 
@@ -45,8 +46,9 @@ class Exporter:
         self._sources = sorted(sources)
         self._hops: dict[Hop, Labelled] = {}
         self._target = Step(GENE.label, (("species", target),))
-        records = database.read(cypher.read("export/genes"), {"species": target})
-        genes = pd.DataFrame(map(tuple, records), columns=["gene", "symbol", "description"], dtype="string")
+        self._nodes = cache(partial(Numbering, database))
+        [[rows]] = database.read(cypher.read("export/genes"), {"species": target})
+        genes = pd.DataFrame(rows, columns=["gene", "symbol", "description"], dtype="string")
         self.gene_table = genes.sort_values("gene", ignore_index=True)
         self.genes = pd.Index(self.gene_table["gene"].to_numpy(object))
 
@@ -67,14 +69,15 @@ class Exporter:
         parameters: dict[str, Any] = {"sources": self._sources}
         query = cypher.read("export/hop", pattern=hop.cypher("a", "r", "b", parameters))
         records = self._database.read(query, parameters)
-        row, rows = pd.factorize(np.array([record[0] for record in records], object), sort=True)
-        ends = np.array(list(chain.from_iterable(record[1] for record in records)), object)
-        column, columns = pd.factorize(ends, sort=True)
-        weights = np.fromiter(chain.from_iterable(record[2] for record in records), np.float64, len(ends))
-        row = np.repeat(row, [len(record[1]) for record in records])
+        starts, ends = self._nodes(hop.start.name), self._nodes(hop.end.name)
+        row = starts.places(joined(records, "starts", np.int64))
+        column = ends.places(joined(records, "ends", np.int64))
+        weights = joined(records, "weights", np.float64)
+        named = (row >= 0) & (column >= 0)
+        (row, rows), (column, columns) = (pd.factorize(places[named], sort=True) for places in (row, column))
         # Parallel edges are summed in double precision, so their order in the store cannot show.
-        matrix = sparse.csr_array((weights, (row, column)), shape=(len(rows), len(columns)))
-        return Labelled(matrix.astype(np.float32), pd.Index(rows), pd.Index(columns))
+        matrix = sparse.csr_array((weights[named], (row, column)), shape=(len(rows), len(columns)))
+        return Labelled(matrix.astype(np.float32), starts.ids[rows], ends.ids[columns])
 
     def layer(self, name: str, path: Metapath) -> Layer:
         """A metapath as one factor for each hop, less the inner nodes at which no walk can go on."""
@@ -110,5 +113,5 @@ class Exporter:
         """gene, species, term, source, evidence and date of every curated annotation."""
         records = self._database.read(cypher.read("export/annotations"), {"sources": self._sources})
         columns = ["gene", "species", "term", "source", "evidence", "date"]
-        rows = ((gene, species, *annotation) for gene, species, found in records for annotation in found)
+        rows = [row for record in records for row in record["annotations"]]
         return pd.DataFrame(rows, columns=columns, dtype="string").sort_values(columns, ignore_index=True)

@@ -13,6 +13,7 @@ from geneloom import cypher
 from geneloom.errors import DatabaseError
 from geneloom.graph import state
 from geneloom.graph.database import Database, side_by_side
+from geneloom.graph.numbering import Numbering
 from geneloom.graph.schema import EDGES, NODES, Edge, Node
 from geneloom.progress import track
 
@@ -30,17 +31,25 @@ class Writer:
         self._numbers: dict[Node, pd.Series] = {}
 
     def match_nodes(self, node: Node, wanted: pd.DataFrame) -> None:
-        """Make the loaded nodes of a label those of `wanted`, which has `id` and any of its properties."""
-        keys = list(node.properties)
+        """Make the loaded nodes of a label those of `wanted`, which has `id` and any of its properties.
+
+        A node's `given` names the properties that came from sources. No other is ever removed.
+        """
+        keys = ["id", "loaded", "given", *node.properties]
         records = self._database.read(cypher.read("write/stored_nodes", label=node.label), {"keys": keys})
-        stored = {record[0]: record[1] for record in records}
-        columns = _columns(wanted.reindex(columns=["id", *keys]))
-        changed = [
-            dict(zip(columns, (id_, *values), strict=True))
-            for id_, *values in zip(*columns.values(), strict=True)
-            if stored.pop(id_, None) != values
-        ]
-        for statement, rows in (("merge_nodes", changed), ("retire_nodes", list(stored))):
+        stored = {row[0]: dict(zip(keys, row, strict=True)) for record in records for row in record["nodes"]}
+        changed = []
+        for id_, *values in zip(
+            *_columns(wanted.reindex(columns=["id", *node.properties])).values(), strict=True
+        ):
+            given = {
+                key: value for key, value in zip(node.properties, values, strict=True) if value is not None
+            }
+            row, before = {"id": id_, "loaded": True, "given": " ".join(given), **given}, stored.pop(id_, {})
+            if not row.items() <= before.items():
+                changed.append(dict.fromkeys((before.get("given") or "").split()) | row)
+        unlisted = [id_ for id_, before in stored.items() if before["loaded"] and id_ is not None]
+        for statement, rows in (("merge_nodes", changed), ("retire_nodes", unlisted)):
             query = cypher.read(f"write/{statement}", label=node.label)
             list(side_by_side(partial(self._write, query), ({"rows": batch} for batch in _batches(rows))))
         self._numbers.pop(node, None)
@@ -71,13 +80,13 @@ class Writer:
     def sweep(self) -> None:
         """Delete the nodes that no source lists and that no user has added to."""
         for node in NODES.values():
-            keys = ["id", "loaded", *node.properties]
+            keys = list(node.properties)
             self._database.write(cypher.read("write/sweep_nodes", label=node.label), {"keys": keys})
 
     def _numbered(self, edge: Edge, table: pd.DataFrame) -> pd.DataFrame:
         for node in {edge.start, edge.end} - self._numbers.keys():
-            ids, numbers = self._database.read(cypher.read("write/node_numbers", label=node.label))[0]
-            self._numbers[node] = pd.Series(numbers, ids, dtype="int64")
+            numbering = Numbering(self._database, node.label)
+            self._numbers[node] = pd.Series(numbering.numbers, numbering.ids)
         return table.reindex(columns=["start", "end", *edge.properties]).assign(
             start=self._numbers[edge.start].loc[table["start"]].to_numpy(),
             end=self._numbers[edge.end].loc[table["end"]].to_numpy(),

@@ -48,8 +48,7 @@ def explain(study: Finished, database: Database, name: str, term: str | None, pa
     found = database.read(cypher.read("explain/predictions"), parameters) if current else []
     predictions = [Prediction(*record) for record in found]
     if not current:
-        remedy = f"Run: geneloom run STUDY {study.option}"
-        notes.append(f"The predictions are missing, or older than the graph or the scores. {remedy}")
+        notes.append(study.stale_predictions)
 
     asked, layers, domains = None, [], None
     if term is None:
@@ -100,7 +99,7 @@ def _annotations(study: Finished, gene: str) -> list[Annotation]:
 
 def _score(study: Finished, gene: str, term: str) -> float | None:
     """The score of a pair, unless the model was not asked about the term."""
-    study.outputs("evaluate")
+    study.require("evaluate", "scores.parquet")
     with parquet.ParquetFile(study.out / "scores.parquet") as file:
         if term not in file.schema_arrow.names:
             return None

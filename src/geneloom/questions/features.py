@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from itertools import chain
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from geneloom import cypher
+from geneloom.errors import StudyError
+from geneloom.graph.numbering import Numbering, joined
 from geneloom.graph.schema import EDGES, GENE, NODES, PREDICTED
 from geneloom.questions.finished import Finished
-from geneloom.stages.embed import read_embeddings
+from geneloom.stages.embed import embedded_layers, embedding_key, read_embeddings
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
@@ -22,12 +22,19 @@ if TYPE_CHECKING:
 
 def embeddings(study: Finished) -> pd.DataFrame:
     """The column gene, then the columns LAYER_1, LAYER_2 ... of each embedded layer."""
-    names = [PurePosixPath(file).stem for file in study.outputs("embed")]
+    study.require("embed")
+    genes = study.knowledge.genes
+    if not study.was_done("embed", embedding_key(study.config, study.out, study.record)):
+        raise StudyError(
+            "The embeddings are older than the layers or the settings. "
+            f"Run: geneloom embed STUDY {study.option}"
+        )
+    names = embedded_layers(study.config, study.out)
     parts = [
         pd.DataFrame(values, columns=[f"{name}_{i + 1}" for i in range(values.shape[1])])
         for name, values in read_embeddings(study.out, names).items()
     ]
-    return pd.concat([study.knowledge.genes.to_frame(index=False), *parts], axis=1)
+    return pd.concat([genes.to_frame(index=False), *parts], axis=1)
 
 
 def hetero_data(database: Database) -> HeteroData:
@@ -39,29 +46,33 @@ def hetero_data(database: Database) -> HeteroData:
     import torch
     from torch_geometric.data import HeteroData
 
-    data, ids = HeteroData(), {}
-    for label in NODES:
-        [[nodes]] = database.read(cypher.read("explain/all_nodes", label=label))
-        if nodes := sorted(node for node in nodes if isinstance(node[0], str)):
-            data[label].num_nodes, data[label].ids = len(nodes), [node for node, _ in nodes]
-            ids[label] = pd.Index(data[label].ids)
-            if label == GENE.label:
-                data[label].species = [species for _, species in nodes]
+    data, nodes = HeteroData(), {label: Numbering(database, label) for label in NODES}
+    for label, numbering in nodes.items():
+        if len(numbering.ids):
+            data[label].num_nodes, data[label].ids = len(numbering.ids), numbering.ids.tolist()
+    species = {n: name for name, numbers in database.read(cypher.read("explain/species")) for n in numbers}
+    data[GENE.label].species = [species.get(number) for number in nodes[GENE.label].numbers.tolist()]
     for edge in EDGES.values():
         start, end = edge.start.label, edge.end.label
-        query = cypher.read("explain/all_edges", start=start, type=edge.type, end=end)
+        query = cypher.read("explain/all_edges", type=edge.type)
         if edge is PREDICTED or not (records := database.read(query)):
             continue
-        starts, kinds, ends, weights = zip(*records, strict=True)
-        counts = list(map(len, ends))
+        kinds = [f"{r['source']}" if r["detail"] is None else f"{r['source']}/{r['detail']}" for r in records]
         kind, names = pd.factorize(np.array(kinds, object), sort=True)
-        rows = ids[start].get_indexer(list(starts)).repeat(counts)
-        edges = np.stack([kind.repeat(counts), ids[end].get_indexer(list(chain(*ends))), rows])
-        # A node that a user made without an ID has no position.
+        edges = np.stack(
+            [
+                kind.repeat([len(record["ends"]) for record in records]),
+                nodes[end].places(joined(records, "ends", np.int64)),
+                nodes[start].places(joined(records, "starts", np.int64)),
+            ]
+        )
+        # A node that a user made without an ID, or with another label, has no position.
         order = np.lexsort(edges)
-        order = order[(edges[:, order] >= 0).all(axis=0)]
+        order = order[edges.min(axis=0)[order] >= 0]
+        if not len(order):
+            continue
         store = data[start, edge.type, end]
         store.edge_index = torch.from_numpy(np.ascontiguousarray(edges[[2, 1]][:, order]))
-        store.edge_weight = torch.from_numpy(np.fromiter(chain(*weights), np.float32)[order])
+        store.edge_weight = torch.from_numpy(joined(records, "weights", np.float32)[order])
         store.edge_kind, store.kinds = torch.from_numpy(edges[0, order]), names.tolist()
     return data

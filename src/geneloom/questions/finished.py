@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import fnmatch
+import glob
 import shlex
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from geneloom.config import Config
 from geneloom.errors import StudyError
-from geneloom.stages.workspace import key_of, read_record
+from geneloom.stages.workspace import damaged, key_of, read_record
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
+    from geneloom.ml.layer import Layer
     from geneloom.stages.knowledge import Knowledge
 
 
@@ -25,32 +28,46 @@ class Finished:
         self.config = Config.model_validate(self.record["study"])
         self.option = f"--out {shlex.quote(str(out))}"
         """How a command names this study."""
+        self.stale_predictions = (
+            "The predictions are missing, or older than the graph or the scores. "
+            f"Run: geneloom run STUDY {self.option}"
+        )
+        """What to say unless `has_predictions`."""
 
     @cached_property
     def knowledge(self) -> Knowledge:
         """Its genes, terms and training annotations."""
         from geneloom.stages.knowledge import Knowledge
 
-        self.outputs("layers")
+        self.require("layers", "*.parquet")
         return Knowledge(self.config, self.out)
 
-    def outputs(self, stage: str) -> dict[str, str]:
-        """The hash of each file of a stage, which must have been done."""
-        entry = self.record["stages"].get(stage)
-        if not entry or not all((self.out / name).is_file() for name in entry["outputs"]):
-            command = "embed" if stage == "embed" else "run"
-            raise StudyError(
-                f"{self.out} lacks the {stage} stage's results. Run: geneloom {command} STUDY {self.option}"
-            )
-        hashes: dict[str, str] = entry["outputs"]
-        return hashes
+    def layers(self, name: str | None = None) -> dict[str, Layer]:
+        """One layer, or else those that the model uses."""
+        from geneloom.stages.layers import layer_file, layer_names, read_layers
+
+        self.require("layers", "*.json")
+        names = layer_names(self.out, None if name is None else [name], self.config.function.without)
+        names = names if name is None else [name]
+        for each in names:
+            self.require("layers", glob.escape(layer_file(Path(), each).as_posix()))
+        return read_layers(self.out, names)
+
+    def require(self, stage: str, files: str = "*") -> None:
+        """Refuse unless a stage was done, and those of its files that fit a pattern are as it left them."""
+        remedy = f"Run: geneloom {'embed' if stage == 'embed' else 'run'} STUDY {self.option}"
+        if stage not in self.record["stages"]:
+            raise StudyError(f"The {stage} stage of {self.out} has not been run, or did not finish. {remedy}")
+        outputs = self.record["stages"][stage]["outputs"]
+        if file := damaged(self.out, {name: outputs[name] for name in fnmatch.filter(outputs, files)}):
+            raise StudyError(f"{file} is missing or damaged. {remedy}")
 
     def graph_fault(self, database: Database) -> str | None:
         """Why a database is not the whole graph of this study, and the remedy; None if it is."""
         from geneloom.graph import state
 
         stored = state.study(database)
-        if self._was_done("load", stored.get("key")):
+        if self.was_done("load", stored.get("key")):
             return None
         remedy = f"Run: geneloom run STUDY {self.option}"
         if stored.get("owner", self.record["owner"]) != self.record["owner"]:
@@ -75,12 +92,13 @@ class Finished:
         from geneloom.graph.schema import PREDICTIONS_SOURCE
         from geneloom.stages.function import prediction_key
 
-        if not self._was_done("predict", prediction_key(self.record)):
+        if not self.was_done("predict", prediction_key(self.record)):
             return False
         # On a shared server, another folder with the same sources may have written its own since.
         stored = state.sources(database).get(PREDICTIONS_SOURCE)
-        return bool(stored and stored.key == key_of(self.outputs("evaluate")))
+        return bool(stored and stored.key == key_of(self.record["stages"]["evaluate"]["outputs"]))
 
-    def _was_done(self, stage: str, key: str | None) -> bool:
+    def was_done(self, stage: str, key: str | None) -> bool:
+        """Whether a stage was last done for this key."""
         done = self.record["stages"].get(stage, {}).get("key")
         return bool(done == key_of(key, self.record["versions"]["geneloom"]))

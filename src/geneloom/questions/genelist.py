@@ -19,7 +19,6 @@ from geneloom.loaders.genelist import read_gene_list
 from geneloom.ml.function.genelist import rank_genes
 from geneloom.questions.finished import Finished
 from geneloom.questions.lookup import GeneFinder, Match
-from geneloom.stages.layers import layer_names, read_layers
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
@@ -95,8 +94,7 @@ def rank(study: Finished, database: Database, genes: str | os.PathLike[str] | It
     members = np.asarray(knowledge.genes.isin([gene for match in matches for gene in match.genes]))
     _require_two(matches, int(members.sum()), str(knowledge.genes[0]))
 
-    layers = read_layers(study.out, layer_names(study.out, without=config.function.without))
-    found = rank_genes(layers, knowledge.gene_table["group"].to_numpy(), members, seed=config.seed)
+    found = rank_genes(study.layers(), knowledge.gene_table["group"].to_numpy(), members, seed=config.seed)
     ranking = knowledge.gene_table[["symbol", "description"]].assign(score=found.scores)[~members]
     ranking = ranking.sort_values("score", ascending=False, kind="stable").reset_index()
     ranking.insert(0, "rank", ranking.index + 1)

@@ -21,9 +21,10 @@ from geneloom.files import read_json, replacing, spreadsheet_safe
 from geneloom.ml.kernels.compiled import spans
 from geneloom.ml.kernels.strongest import strongest
 from geneloom.ml.layer import Layer
+from geneloom.ml.neighbours import require_count
 from geneloom.progress import track
 from geneloom.questions.finished import Finished
-from geneloom.stages.layers import layer_names, multiplied_out, read_layers
+from geneloom.stages.layers import multiplied_out
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -41,8 +42,11 @@ class Network:
     genes: np.ndarray
     directed: bool
 
-    def save(self, path: Path) -> None:
-        """Write an npz file for `scipy.sparse.load_npz`, which also holds `genes`, or else an edge list."""
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an npz file for `scipy.sparse.load_npz`, which also holds `genes`, or an edge list."""
+        path = Path(path).expanduser()
+        if path.suffix not in (*SEPARATORS, ".npz"):
+            raise InputError(f"{path} must end in {', '.join(SEPARATORS)} or .npz.")
         with replacing(path) as file:
             if path.suffix == ".npz":
                 sparse.save_npz(file, self.matrix)
@@ -51,7 +55,7 @@ class Network:
                 return
             with file.open("w", encoding="utf-8", newline="") as text:
                 for place, edges in enumerate(self._edge_lists()):
-                    separator = SEPARATORS.get(path.suffix, "\t")
+                    separator = SEPARATORS[path.suffix]
                     edges.to_csv(text, sep=separator, index=False, header=not place, float_format="%.6g")
 
     def _edge_lists(self) -> Iterator[pd.DataFrame]:
@@ -68,11 +72,8 @@ class Network:
 def network(study: Finished, layer: str | None, neighbours: int | None) -> Network:
     """A layer or, without one, the fused network; each gene keeps its strongest `neighbours`, or all."""
     if neighbours is not None and neighbours < 1:
-        raise InputError(f"neighbours is {neighbours}. Keep at least one.")
-    study.outputs("layers")
-    if layer is not None:
-        layer_names(study.out, [layer])
-    parts = _fused(study) if layer is None else list(read_layers(study.out, [layer]).values())
+        raise InputError(f"neighbours is {neighbours}. Keep at least one, or give None to keep all.")
+    parts = _fused(study, _model_layers(study)) if layer is None else list(study.layers(layer).values())
     genes, directed = parts[0].genes, layer is not None and not parts[0].symmetric
     total, numbers = _Sum(parts), np.arange(len(genes))
     blocks = [numbers[span] for span in spans(len(genes), _BLOCK)]
@@ -91,8 +92,9 @@ def neighbourhood(study: Finished, gene: str, neighbours: int) -> nx.MultiDiGrap
     """
     import networkx as nx
 
-    knowledge = study.knowledge
-    nearest = _Sum(_fused(study)).strongest(knowledge.genes.get_indexer([gene]), neighbours)
+    require_count(neighbours, "neighbours")
+    knowledge, layers = study.knowledge, _model_layers(study)
+    nearest = _Sum(_fused(study, layers)).strongest(knowledge.genes.get_indexer([gene]), neighbours)
     order = np.argsort(-nearest.data, kind="stable")
     genes = [gene, *knowledge.genes[nearest.indices[order]]]
     annotations = (
@@ -103,7 +105,7 @@ def neighbourhood(study: Finished, gene: str, neighbours: int) -> nx.MultiDiGrap
     for member, about in knowledge.gene_table.loc[genes, ["symbol", "description"]].iterrows():
         terms = [f"{term} {knowledge.name(term)}".strip() for term in annotations.get(member, [])]
         graph.add_node(member, name=member, centre=member == gene, terms="; ".join(terms), **about.dropna())
-    for name, layer in _model_layers(study).items():
+    for name, layer in layers.items():
         among = multiplied_out([layer], genes)
         kept = (
             strongest(among, _identity(len(genes)), _EDGES_PER_NEIGHBOUR, np.arange(len(genes))).toarray() > 0
@@ -121,19 +123,18 @@ def neighbourhood(study: Finished, gene: str, neighbours: int) -> nx.MultiDiGrap
 
 
 def _model_layers(study: Finished) -> dict[str, Layer]:
-    layers = read_layers(study.out, layer_names(study.out, without=study.config.function.without))
+    layers = study.layers()
     if not layers:
         raise InputError("No layer of this study links any genes, so it has no network. Add a source.")
     return layers
 
 
-def _fused(study: Finished) -> list[Layer]:
+def _fused(study: Finished, layers: dict[str, Layer]) -> list[Layer]:
     """Layers whose sum is the fused network.
 
     Each is scaled by the roots of its genes' degrees and weighted by its share of the model's evidence, or
     all alike if the model does not tell. A directed layer gives half its weight to each direction.
     """
-    layers = _model_layers(study)
     told = read_json(study.out / "evaluation.json")["layers"] if "evaluate" in study.record["stages"] else []
     shares = {entry["layer"]: entry["share"] for entry in told if entry["layer"] in layers and entry["share"]}
     shares = shares or dict.fromkeys(layers, 1.0)

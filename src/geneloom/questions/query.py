@@ -14,6 +14,7 @@ from neo4j import graph, time
 from geneloom.cypher.named import named_questions
 from geneloom.errors import DatabaseError, InputError, suggest
 from geneloom.files import spreadsheet_safe
+from geneloom.graph.schema import PREDICTED
 from geneloom.progress import say
 from geneloom.questions.finished import Finished
 
@@ -53,6 +54,8 @@ def query(
     if named:
         text = named_questions()[text].cypher
         parameters = {key: _looked_up(study, database, key, value) for key, value in parameters.items()}
+    if PREDICTED.type in text and not (fault or study.has_predictions(database)):
+        say(f"Warning: {study.stale_predictions}")
     answer = database.query(text, parameters, write=write)
     if write:
         changes = [

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from geneloom.config import Config
 from geneloom.files import replacing
 from geneloom.progress import track
 from geneloom.stages.layers import export_layers, layer_file, layer_names, read_layers, read_table
-from geneloom.stages.load import courses_file, load
+from geneloom.stages.load import courses_file
 from geneloom.stages.workspace import Workspace, key_of
 
 if TYPE_CHECKING:
@@ -23,22 +24,25 @@ def embedding_file(out: Path, layer: str) -> Path:
     return out / "embeddings" / f"{layer}.npy"
 
 
-def embedded_layers(workspace: Workspace) -> list[str]:
+def embedded_layers(config: Config, out: Path) -> list[str]:
     """The layers that the study embeds."""
-    config = workspace.config
-    return layer_names(workspace.out, config.embedding.layers, config.function.without)
+    return layer_names(out, config.embedding.layers, config.function.without)
+
+
+def embedding_key(config: Config, out: Path, record: dict[str, Any]) -> str:
+    """Stands for what the embeddings are made of, as run.json now records it."""
+    layers, names = record["stages"]["layers"]["outputs"], embedded_layers(config, out)
+    hashes = {name: layers[layer_file(out, name).relative_to(out).as_posix()] for name in names}
+    complete = [name for name in names if _is_complete(config, out, record, name)]
+    graph = complete and record["stages"]["load"]["key"]
+    return key_of(hashes, graph, config.embedding.dimensions, config.seed)
 
 
 def embed_layers(workspace: Workspace) -> dict[str, str]:
     """Embed the layers unless that is current, and give the hash of each file."""
-    exported = export_layers(workspace)
-    out, names = workspace.out, embedded_layers(workspace)
-    hashes = {name: exported[layer_file(out, name).relative_to(out).as_posix()] for name in names}
-    complete = [name for name in names if _is_complete(workspace, name)]
-    key = key_of(
-        hashes, complete and load(workspace), workspace.config.embedding.dimensions, workspace.config.seed
-    )
-    return workspace.once("embed", key, partial(_embed, workspace, names))
+    export_layers(workspace)
+    key = embedding_key(workspace.config, workspace.out, workspace.record)
+    return workspace.once("embed", key, partial(_embed, workspace))
 
 
 def read_embeddings(out: Path, names: list[str]) -> dict[str, np.ndarray]:
@@ -48,20 +52,21 @@ def read_embeddings(out: Path, names: list[str]) -> dict[str, np.ndarray]:
     return {name: np.load(embedding_file(out, name)) for name in names}
 
 
-def _is_complete(workspace: Workspace, name: str) -> bool:
-    file = courses_file(workspace.out, name).relative_to(workspace.out).as_posix()
-    return file in workspace.record["stages"]["load"]["outputs"] and name not in workspace.config.layers
+def _is_complete(config: Config, out: Path, record: dict[str, Any], name: str) -> bool:
+    file = courses_file(out, name).relative_to(out).as_posix()
+    return file in record["stages"].get("load", {}).get("outputs", ()) and name not in config.layers
 
 
-def _embed(workspace: Workspace, names: list[str]) -> list[Path]:
+def _embed(workspace: Workspace) -> list[Path]:
     import numpy as np
 
     from geneloom.ml.embedding import embed
 
     config, out = workspace.config, workspace.out
+    names = embedded_layers(config, out)
     for name in track(names, "Embedding layers"):
         layer = read_layers(out, [name])[name]
-        if _is_complete(workspace, name):
+        if _is_complete(config, out, workspace.record, name):
             layer = _completed(out, layer)
         features = embed(layer, config.embedding.dimensions, seed=config.seed, device=workspace.device)
         with replacing(embedding_file(out, name)) as file:

@@ -59,7 +59,7 @@ class FunctionRun:
         if not self._needs_embeddings:
             return task
         embed_layers(workspace)
-        embeddings = read_embeddings(workspace.out, embedded_layers(workspace))
+        embeddings = read_embeddings(workspace.out, embedded_layers(workspace.config, workspace.out))
         return replace(task, evidence=replace(task.evidence, embeddings=embeddings))
 
     def evaluate(self) -> dict[str, str]:

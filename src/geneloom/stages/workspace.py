@@ -8,7 +8,7 @@ import os
 import platform
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from importlib.metadata import version
@@ -36,6 +36,12 @@ def file_hash(path: Path) -> str:
     """The SHA-256 of a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def damaged(out: Path, hashes: Mapping[str, str]) -> Path | None:
+    """The first of some files in `out` that is missing, or does not have its hash."""
+    files = {out / name: digest for name, digest in hashes.items()}
+    return next((file for file in files if not file.is_file() or file_hash(file) != files[file]), None)
 
 
 def key_of(*parts: Any) -> str:
@@ -146,11 +152,10 @@ class Workspace:
         if entry.get("key") != key_of(key, self.record["versions"]["geneloom"]):
             return False
         if name not in self._checked:
-            for file, digest in entry["outputs"].items():
-                if not (self.out / file).is_file() or file_hash(self.out / file) != digest:
-                    say(f"{name}: {self.out / file} is missing or damaged, so the stage runs again")
-                    del self.record["stages"][name]
-                    return False
+            if file := damaged(self.out, entry["outputs"]):
+                say(f"{name}: {file} is missing or damaged, so the stage runs again")
+                del self.record["stages"][name]
+                return False
             say(f"{name}: up to date")
             self._checked.add(name)
         return True

@@ -1,2 +1,2 @@
 MATCH (gene:Gene {species: $species}) WHERE gene.loaded
-RETURN gene.id AS gene, gene.symbol AS symbol, gene.description AS description
+RETURN collect([gene.id, gene.symbol, gene.description]) AS genes

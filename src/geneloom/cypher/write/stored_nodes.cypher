@@ -1,2 +1,2 @@
-MATCH (n:<<label>>) WHERE n.loaded
-RETURN n.id AS id, [key IN $keys | n[key]] AS values
+MATCH (n:<<label>>) WHERE n.loaded IS NOT NULL
+RETURN id(n) / 4096 AS part, collect([key IN $keys | n[key]]) AS nodes

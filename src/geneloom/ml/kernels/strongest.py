@@ -82,4 +82,4 @@ def _replace_least(
         columns[first + place], values[first + place] = columns[first + child], values[first + child]
         place = child
     columns[first + place], values[first + place] = column, value
-    return values[first]  # type: ignore[no-any-return]
+    return values[first]

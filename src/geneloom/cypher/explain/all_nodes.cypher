@@ -1,2 +1,0 @@
-MATCH (node:<<label>>)
-RETURN collect([node.id, node.species]) AS nodes
