@@ -4,8 +4,8 @@ Columns go through in panels of `LANES`: a panel's row is one vector, a panel st
 whole solve, and each thread takes its own panels.
 """
 
+import threading
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from geneloom.ml.kernels.lanes import LANES, aligned_empty, gap, load, prefetch,
 
 # A hub's row is summed in parts, or float32 would lose the late terms' digits.
 _TERMS_PER_SUM = 256
-_PREFETCH_DISTANCE = 64
+_PREFETCH_DISTANCE = 128
 
 
 @kernel
@@ -65,12 +65,6 @@ def subtract_loops(walked: np.ndarray, loops: np.ndarray, panel: np.ndarray, rou
             walked[row, lane] = 0 if abs(rest) <= rounding * abs(own) else rest
 
 
-def _product(starts: np.ndarray, columns: np.ndarray, weights: np.ndarray, panel: np.ndarray) -> np.ndarray:
-    out = aligned_empty((len(starts) - 1, LANES), panel.dtype)
-    _multiply(starts, columns, weights, panel, out)
-    return out
-
-
 class CpuKernels:
     """What the solver asks of a device. Arrays on this one are numpy's."""
 
@@ -102,13 +96,25 @@ class CpuKernels:
         return panel
 
     def multiplier(self, factor: Any, dtype: Any) -> Callable[[Any], Any]:
-        """The function `panel -> factor @ panel`, for a sparse matrix or an operator."""
+        """The function `panel -> factor @ panel`, for a sparse matrix or an operator.
+
+        A result may be overwritten by the same thread's next call.
+        """
         if not sparse.issparse(factor):
             return factor.__matmul__
         factor = factor.tocsr()
         # One set of types, so one compilation.
         starts, columns = factor.indptr.astype(np.int64), factor.indices.astype(np.int32, copy=False)
-        return partial(_product, starts, columns, factor.data.astype(dtype, copy=False))
+        weights, own = factor.data.astype(dtype, copy=False), threading.local()
+
+        def multiply(panel: np.ndarray) -> np.ndarray:
+            # Reused, as the system takes a fifth of a large product's time to hand out fresh memory.
+            if not hasattr(own, "product"):
+                own.product = aligned_empty((len(starts) - 1, LANES), dtype)
+            _multiply(starts, columns, weights, panel, own.product)
+            return own.product
+
+        return multiply
 
     def advance(
         self, walked: Any, loops: Any, start: Any, current: Any, previous: Any, momentum: float
