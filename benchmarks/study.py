@@ -18,6 +18,13 @@ from geneloom import Study
 from geneloom.simulation import simulate
 
 SIMULATED_TERMS = 120
+LAYERS_AS_IN_POTATO = """
+[embedding]
+layers = [
+    "literature", "network_binding", "network_act_TF", "network_inh_TF", "network_unk_TF",
+    "course_Control", "course_Stress",
+]
+"""
 
 
 @click.command()
@@ -42,7 +49,9 @@ def main(
         raise click.UsageError("Give a study file or --simulate.")
     with tempfile.TemporaryDirectory() as scratch:
         out = keep or Path(scratch, "out")
-        study = study or simulate(Path(f"{out}-data"), genes, SIMULATED_TERMS)
+        if genes:
+            study = simulate(Path(f"{out}-data"), genes, SIMULATED_TERMS)
+            study.write_text(study.read_text() + LAYERS_AS_IN_POTATO)
         if python:
             opened = Study(study, data, out)
             run = partial(opened.run, model, terms and terms.split(","))
