@@ -47,8 +47,11 @@ class Finished:
         from geneloom.stages.layers import layer_file, layer_names, read_layers
 
         self.require("layers", "*.json")
-        names = layer_names(self.out, None if name is None else [name], self.config.function.without)
-        names = names if name is None else [name]
+        if name is None:
+            names = layer_names(self.out, without=self.config.function.without)
+        else:
+            # One that links no genes is not listed, and may still be asked for.
+            names = layer_names(self.out, [name]) or [name]
         for each in names:
             self.require("layers", glob.escape(layer_file(Path(), each).as_posix()))
         return read_layers(self.out, names)
