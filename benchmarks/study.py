@@ -59,7 +59,7 @@ def main(
         else:
             run = partial(_command, "run", study, data=data, out=out, model=model, terms=terms)
             embed = partial(_command, "embed", study, data=data, out=out)
-            check = partial(_command, "check", study, data=data)
+            check = partial(_command, "check", study, data=data, unmatched=Path(scratch, "unmatched.tsv"))
         steps = {"whole run": run, "unchanged rerun": run, "whole embed": embed, "whole check": check}
         times = {name: seconds(step, repeats=1) for name, step in steps.items()}
         click.echo("stage\tseconds\tpeak GB")
