@@ -21,7 +21,9 @@ def strongest(
     >>> strongest(left, right, 1, own=np.array([0])).toarray()
     array([[0., 5., 0.]], dtype=float32)
     """
-    walks = (left != 0) @ np.diff(right.indptr).astype(np.int64)
+    left = left.sorted_indices()  # The order of the walks decides between equal entries.
+    onward = right.indptr[left.indices + 1] - right.indptr[left.indices]
+    walks = np.diff(np.r_[0, np.cumsum(onward, dtype=np.int64)][left.indptr])
     starts = np.r_[0, np.cumsum(walks.clip(max=min(count, right.shape[1])))]
     columns, values = np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.float32)
     _fill(_rows(left), _rows(right), right.shape[1], own.astype(np.int64), (starts, columns, values))
@@ -31,9 +33,9 @@ def strongest(
 
 
 def _rows(matrix: sparse.csr_array) -> Rows:
-    """One set of types, so one compilation."""
+    """The arrays as the kernel reads them; those of a float32 layer are not copied."""
     return (
-        matrix.indptr.astype(np.int64, copy=False),
+        matrix.indptr,
         matrix.indices.astype(np.int32, copy=False).view(np.uint32),
         matrix.data.astype(np.float32, copy=False),
     )
