@@ -39,14 +39,10 @@ class Writer:
         records = self._database.read(cypher.read("write/stored_nodes", label=node.label), {"keys": keys})
         stored = {row[0]: dict(zip(keys, row, strict=True)) for record in records for row in record["nodes"]}
         changed = []
-        for id_, *values in zip(
-            *_columns(wanted.reindex(columns=["id", *node.properties])).values(), strict=True
-        ):
-            given = {
-                key: value for key, value in zip(node.properties, values, strict=True) if value is not None
-            }
-            row, before = {"id": id_, "loaded": True, "given": " ".join(given), **given}, stored.pop(id_, {})
+        for row in _node_rows(node, wanted):
+            before = stored.pop(row["id"], {})
             if not row.items() <= before.items():
+                # A null removes what a source gave before and gives no longer.
                 changed.append(dict.fromkeys((before.get("given") or "").split()) | row)
         unlisted = [id_ for id_, before in stored.items() if before["loaded"] and id_ is not None]
         for statement, rows in (("merge_nodes", changed), ("retire_nodes", unlisted)):
@@ -131,6 +127,14 @@ class Writer:
                 # Only the loser of a deadlock is certain to have been rolled back.
                 if not attempts_left or getattr(error.__cause__, "code", None) != DEADLOCK:
                     raise
+
+
+def _node_rows(node: Node, table: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """The properties that each node of a table must have."""
+    columns = _columns(table.reindex(columns=["id", *node.properties]))
+    for id_, *values in zip(*columns.values(), strict=True):
+        given = {key: value for key, value in zip(node.properties, values, strict=True) if value is not None}
+        yield {"id": id_, "loaded": True, "given": " ".join(given), **given}
 
 
 def _rounds(edges: pd.DataFrame) -> list[list[pd.DataFrame]]:
