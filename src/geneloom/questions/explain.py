@@ -38,7 +38,7 @@ def explain(study: Finished, database: Database, name: str, term: str | None, pa
     match = Match(name, [name], "ID") if exact else GeneFinder(config, database, [name]).target_gene(name)
     [gene] = match.genes
     if gene not in knowledge.genes:
-        raise InputError(f"{gene} was loaded after the last run. Run: geneloom run STUDY {study.option}")
+        raise InputError(f"{gene} was loaded after the last run. {study.remedy()}")
     notes = [] if match.how == "ID" else [f"{name} was taken to mean {gene} ({match.how})."]
     notes += ["This study is simulated: no gene or article in it is real."] * config.simulated
     known = bool(knowledge.known[knowledge.genes.get_loc(gene)])

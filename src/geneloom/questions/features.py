@@ -25,10 +25,7 @@ def embeddings(study: Finished) -> pd.DataFrame:
     study.require("embed")
     genes = study.knowledge.genes
     if not study.was_done("embed", embedding_key(study.config, study.out, study.record)):
-        raise StudyError(
-            "The embeddings are older than the layers or the settings. "
-            f"Run: geneloom embed STUDY {study.option}"
-        )
+        raise StudyError(f"The embeddings are older than the layers or the settings. {study.remedy('embed')}")
     names = embedded_layers(study.config, study.out)
     parts = [
         pd.DataFrame(values, columns=[f"{name}_{i + 1}" for i in range(values.shape[1])])

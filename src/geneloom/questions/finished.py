@@ -28,11 +28,15 @@ class Finished:
         self.config = Config.model_validate(self.record["study"])
         self.option = f"--out {shlex.quote(str(out))}"
         """How a command names this study."""
-        self.stale_predictions = (
-            "The predictions are missing, or older than the graph or the scores. "
-            f"Run: geneloom run STUDY {self.option}"
-        )
+
+    def remedy(self, command: str = "run") -> str:
+        """The sentence that sends the user to a command on this study."""
+        return f"Run: geneloom {command} STUDY {self.option}"
+
+    @property
+    def stale_predictions(self) -> str:
         """What to say unless `has_predictions`."""
+        return f"The predictions are missing, or older than the graph or the scores. {self.remedy()}"
 
     @cached_property
     def knowledge(self) -> Knowledge:
@@ -58,7 +62,7 @@ class Finished:
 
     def require(self, stage: str, files: str = "*") -> None:
         """Refuse unless a stage was done, and those of its files that fit a pattern are as it left them."""
-        remedy = f"Run: geneloom {'embed' if stage == 'embed' else 'run'} STUDY {self.option}"
+        remedy = self.remedy("embed" if stage == "embed" else "run")
         if stage not in self.record["stages"]:
             raise StudyError(f"The {stage} stage of {self.out} has not been run, or did not finish. {remedy}")
         outputs = self.record["stages"][stage]["outputs"]
@@ -72,7 +76,7 @@ class Finished:
         stored = state.study(database)
         if self.was_done("load", stored.get("key")):
             return None
-        remedy = f"Run: geneloom run STUDY {self.option}"
+        remedy = self.remedy()
         if stored.get("owner", self.record["owner"]) != self.record["owner"]:
             return (
                 f"The server at {database.uri} holds the study {stored['name']!r} of another output folder. "
