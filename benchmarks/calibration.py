@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 
 from geneloom.config import read_config
-from geneloom.ml.function.calibration import CONFIDENT
-from geneloom.stages.evaluate import evaluate
-from geneloom.stages.predict import predict
-from geneloom.stages.task import read_task
+from geneloom.labels.task import read_task
+from geneloom.ml.function.evaluation.calibration import CONFIDENT
+from geneloom.pipeline.evaluate import evaluate
+from geneloom.pipeline.predict import predict
 
 HIDDEN_SHARE, LEAST_PREDICTIONS, TOLERANCE = 0.2, 200, 0.05
 

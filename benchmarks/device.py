@@ -19,9 +19,9 @@ from timing import seconds
 from geneloom.errors import InputError
 from geneloom.ml import Layer, dtw_neighbours, embed, personalized_pagerank
 from geneloom.ml.device import resolve_device
-from geneloom.ml.function.metrics import mean_ap
+from geneloom.ml.function.evaluation.metrics import mean_ap
+from geneloom.ml.function.inputs import Evidence, Labels
 from geneloom.ml.function.models import build_model
-from geneloom.ml.function.task import Evidence, Labels
 from geneloom.ml.pagerank import L1_ERROR
 
 

@@ -1,6 +1,6 @@
-"""Write src/geneloom/graph/jars.txt from Maven's own resolution of Neo4j and its Browser.
+"""Write src/geneloom/graph/server/jars.txt from Maven's own resolution of Neo4j and its Browser.
 
-Run `python scripts/list_jars.py`, with Maven on PATH, after changing a version in graph/distribution.py.
+Run `python scripts/list_jars.py`, with Maven on PATH, after changing a version in distribution.py.
 """
 
 import hashlib
@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from geneloom.graph.distribution import BROWSER_VERSION, JAR_LIST, NEO4J_VERSION
+from geneloom.graph.server.distribution import BROWSER_VERSION, JAR_LIST, NEO4J_VERSION
 
 POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>

@@ -45,7 +45,7 @@ def shared_server(database, monkeypatch):
 def finished(tmp_path_factory):
     """The demo study, run to its report, with its own database left running. Do not change it."""
     from geneloom import Study
-    from geneloom.graph.server import Server
+    from geneloom.graph.server.local import Server
 
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("NEO4J_URI", raising=False)

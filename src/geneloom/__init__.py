@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from geneloom.errors import GeneloomError
 
 if TYPE_CHECKING:
-    from geneloom.questions.results import Results
-    from geneloom.stages.expression.predict import infer_expression
+    from geneloom.pipeline.expression.predict import infer_expression
+    from geneloom.results import Results
     from geneloom.study import Study
 
 __all__ = ["GeneloomError", "Results", "Study", "infer_expression"]
@@ -19,11 +19,11 @@ def __getattr__(name: str) -> Any:
 
         return Study
     if name == "Results":
-        from geneloom.questions.results import Results
+        from geneloom.results import Results
 
         return Results
     if name == "infer_expression":
-        from geneloom.stages.expression.predict import infer_expression
+        from geneloom.pipeline.expression.predict import infer_expression
 
         return infer_expression
     raise AttributeError(f"module 'geneloom' has no attribute {name!r}")

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from geneloom.config import read_config
 from geneloom.files import DEFAULT_OUT, read_json, read_tsv
-from geneloom.questions.results import Results
-from geneloom.stages import load
-from geneloom.stages.embed import embed_layers, embedded_layers, read_embeddings
-from geneloom.stages.expression import runs as expression
-from geneloom.stages.function import FunctionRun
-from geneloom.stages.layers import definitions, export_layers, layer_names, read_layers, read_table
-from geneloom.stages.scheduler import scheduled
-from geneloom.stages.workspace import Workspace, take_folder
+from geneloom.ml.scheduler import scheduled
+from geneloom.pipeline import load
+from geneloom.pipeline.embed import embed_layers, embedded_layers, read_embeddings
+from geneloom.pipeline.expression import runs as expression
+from geneloom.pipeline.function import FunctionRun
+from geneloom.pipeline.layers import definitions, export_layers, layer_names, read_layers, read_table
+from geneloom.results import Results
+from geneloom.store.workspace import Workspace, take_folder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +73,7 @@ class Study(Results):
         joined, account = load.read(self.config, self.data)
         definitions(self.config, account)
         if self.config.expression:
-            from geneloom.stages.expression.inputs import files_named
+            from geneloom.pipeline.expression.inputs import files_named
 
             files_named(self.config.expression, self.data)
         return account, joined.unmatched
@@ -114,7 +114,7 @@ class Study(Results):
 
     def svm_grid(self, terms: Sequence[str]) -> pd.DataFrame:
         """Cross-validate the paper's 84 SVM configurations on a few terms, and give svm_grid.tsv."""
-        from geneloom.stages.grid import search_grid
+        from geneloom.pipeline.svm_search import search_grid
 
         with self._workspace() as workspace:
             return self._read(search_grid(workspace, terms))

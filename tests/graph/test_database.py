@@ -10,8 +10,8 @@ import yaml
 from geneloom.errors import DatabaseError
 from geneloom.graph.browser import content_policy
 from geneloom.graph.database import connect
-from geneloom.graph.distribution import NEO4J_VERSION
-from geneloom.graph.launch import HOST, SETTINGS
+from geneloom.graph.server.distribution import NEO4J_VERSION
+from geneloom.graph.server.launch import HOST, SETTINGS
 
 
 def test_parameters_stay_text(database):

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from geneloom.errors import DatabaseError
-from geneloom.graph import distribution
+from geneloom.graph.server import distribution
 
 CONTENT = b"the bytes of a jar"
 

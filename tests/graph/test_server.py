@@ -13,15 +13,15 @@ from click.testing import CliRunner
 from geneloom.cli import main
 from geneloom.errors import DatabaseError, StudyError
 from geneloom.files import write_json
-from geneloom.graph import launch
 from geneloom.graph.database import connect
-from geneloom.graph.keeper import ends_within, is_alive
-from geneloom.graph.server import Server
-from geneloom.stages.workspace import take_folder
+from geneloom.graph.server import launch
+from geneloom.graph.server.keeper import ends_within, is_alive
+from geneloom.graph.server.local import Server
+from geneloom.store.workspace import take_folder
 
 USER_OF_A_SERVER = """
 import sys, pathlib
-from geneloom.graph.server import Server
+from geneloom.graph.server.local import Server
 Server(pathlib.Path(sys.argv[1])).join()
 print(flush=True)
 sys.stdin.read()
@@ -98,7 +98,7 @@ def test_a_copy_has_no_server_and_a_moved_study_loses_its_own(tmp_path):
 
 
 def test_a_server_that_another_computer_runs_is_left_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr("geneloom.graph.server.HANDOVER_SECONDS", 0.1)
+    monkeypatch.setattr("geneloom.graph.server.local.HANDOVER_SECONDS", 0.1)
     with connect(tmp_path) as database:
         run = database.server.running()
         with monkeypatch.context() as elsewhere:
@@ -125,7 +125,7 @@ def test_db_commands_and_a_port_taken_during_the_start(stored, monkeypatch):
     server.password_file.chmod(0o644)
     with socket.create_server((launch.HOST, 0)) as taken:
         choices = iter([[taken.getsockname()[1], *launch.free_ports([0])], launch.free_ports([0, 0])])
-        monkeypatch.setattr("geneloom.graph.server.free_ports", lambda _: next(choices))
+        monkeypatch.setattr("geneloom.graph.server.local.free_ports", lambda _: next(choices))
         started = geneloom("db", "start", "--out", stored)
     try:
         with connect(stored) as database:

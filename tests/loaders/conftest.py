@@ -3,7 +3,7 @@ import textwrap
 import pytest
 from pydantic import TypeAdapter
 
-from geneloom.loaders.join import read_sources
+from geneloom.loaders.identifiers.join import read_sources
 from geneloom.loaders.read import inspect_file
 from geneloom.loaders.spec import Source, Species
 

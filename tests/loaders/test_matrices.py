@@ -9,10 +9,10 @@ import pytest
 from scipy import sparse
 
 from geneloom.errors import InputError
-from geneloom.loaders import matrix_binary
 from geneloom.loaders.expression import read_matrix, stream_matrix, write_matrix
-from geneloom.loaders.matrix import Matrix
 from geneloom.loaders.read import inspect_file
+from geneloom.loaders.tables import matrix_binary
+from geneloom.loaders.tables.matrix import Matrix
 
 VALUES = np.array([[1.5, np.nan, 3], [4, 5.25, -6], [7, 8, 9], [0.1, 11, 12], [13, 14, 15]], np.float32)
 SAMPLES, GENES = ["a", "b, c", "d", "e", "f"], ["TP53", "EGFR", "MYC"]

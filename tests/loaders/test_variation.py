@@ -13,8 +13,8 @@ from click.testing import CliRunner
 
 from geneloom.cli import main
 from geneloom.errors import InputError
-from geneloom.loaders import text
 from geneloom.loaders.read import inspect_file
+from geneloom.loaders.tables import text
 
 GENES = ["AT1G01010", "AT1G01020", "AT2G01030", "AT3G01040"]
 TABLES = {

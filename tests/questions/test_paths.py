@@ -1,8 +1,8 @@
 import pytest
 
+from geneloom.explain.paths import PathFinder, Search, both_ways
+from geneloom.explain.wording import Wording, article_url
 from geneloom.graph.metapath import Metapath
-from geneloom.graph.paths import PathFinder, Search, both_ways
-from geneloom.graph.wording import Wording, article_url
 
 LITERATURE = (
     "(:Gene)-[:HOMOLOG_OF]->(:Gene)-[:CITED_IN]->(:Article)<-[:CITED_IN]-(:Gene)<-[:HOMOLOG_OF]-(:Gene)"

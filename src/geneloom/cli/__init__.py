@@ -23,7 +23,7 @@ class _Geneloom(click.Group):
         except GeneloomError as error:
             raise click.ClickException(str(error)) from error
         except KeyboardInterrupt:
-            click.echo("\nInterrupted. Finished stages are kept; run the same command to go on.", err=True)
+            click.echo("\nInterrupted. RunRecord stages are kept; run the same command to go on.", err=True)
             ctx.exit(130)
         except MemoryError as error:
             raise click.ClickException(

@@ -12,7 +12,7 @@ from geneloom.cli.options import out_option
 from geneloom.progress import say
 
 if TYPE_CHECKING:
-    from geneloom.graph.server import Run, Server
+    from geneloom.graph.server.local import Run, Server
 
 
 @click.group()
@@ -27,8 +27,8 @@ def start(out: Path) -> None:
 
     Example: geneloom db start --out results
     """
-    from geneloom.graph.server import Server
-    from geneloom.stages.workspace import read_record
+    from geneloom.graph.server.local import Server
+    from geneloom.store.workspace import read_record
 
     read_record(out)
     server = Server(out)
@@ -42,7 +42,7 @@ def stop(out: Path) -> None:
 
     Example: geneloom db stop --out results
     """
-    from geneloom.graph.server import Server
+    from geneloom.graph.server.local import Server
 
     click.echo("Neo4j has stopped." if Server(out).stop() else "Neo4j was not running.")
 
@@ -54,7 +54,7 @@ def status(out: Path) -> None:
 
     Example: geneloom db status --out results
     """
-    from geneloom.graph.server import Server
+    from geneloom.graph.server.local import Server
 
     server = Server(out)
     _describe(server, server.running())
@@ -71,7 +71,7 @@ def browse(out: Path) -> None:
 
     from geneloom.graph.browser import browser_link
     from geneloom.graph.database import connect
-    from geneloom.stages.workspace import read_record
+    from geneloom.store.workspace import read_record
 
     read_record(out)
     with connect(out) as database:
@@ -83,7 +83,7 @@ def browse(out: Path) -> None:
 
 
 def _describe(server: Server, run: Run | None) -> None:
-    from geneloom.graph.launch import USER
+    from geneloom.graph.server.launch import USER
 
     if run is None:
         click.echo("Neo4j is stopped.")

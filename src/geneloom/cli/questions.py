@@ -17,7 +17,7 @@ from geneloom.files import replacing, spreadsheet_safe, write_tsv
 from geneloom.progress import say
 
 if TYPE_CHECKING:
-    from geneloom.questions.results import Results
+    from geneloom.results import Results
 
 
 def _pass_results(command: Callable[..., None]) -> Callable[..., None]:
@@ -27,7 +27,7 @@ def _pass_results(command: Callable[..., None]) -> Callable[..., None]:
         # Collecting garbage among the imports would take a good part of these short commands.
         gc.disable()
         try:
-            from geneloom.questions.results import Results
+            from geneloom.results import Results
 
             command(Results(out), **options)
         finally:

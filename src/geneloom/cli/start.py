@@ -61,7 +61,7 @@ def check(study_file: Path, data: Path | None, unmatched: Path) -> None:
     \b
     geneloom check study.toml --data downloads
     """
-    from geneloom.stages.load import describe
+    from geneloom.pipeline.load import describe
     from geneloom.study import Study
 
     if unmatched.exists() and not unmatched.read_bytes().startswith(UNMATCHED_HEADER.encode()):

@@ -16,8 +16,8 @@ import neo4j
 from neo4j import exceptions
 
 from geneloom.errors import DatabaseError
-from geneloom.graph.launch import USER
-from geneloom.graph.server import Server
+from geneloom.graph.server.launch import USER
+from geneloom.graph.server.local import Server
 
 Parameters = Mapping[str, Any] | None
 Item = TypeVar("Item")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from geneloom.loaders.grid import GENE, Grid, read_grid, split_lists
-from geneloom.loaders.layout import plain
 from geneloom.loaders.spec import Aliases
 from geneloom.loaders.table import MISSING, Table, name_table
+from geneloom.loaders.tables.cells import GENE, Grid, read_grid, split_lists
+from geneloom.loaders.tables.layout import plain
 
 _SYMBOL = r".*symbol|(short|gene|preferred)name|.*shortname"
 _NAMES = (

@@ -11,14 +11,14 @@ import pandas as pd
 
 from geneloom.errors import InputError
 from geneloom.loaders.domains import is_interproscan
-from geneloom.loaders.gaf import is_gaf, iso_dates, read_gaf, select_evidence
-from geneloom.loaders.grid import GENE, Grid, read_grid, split_lists
-from geneloom.loaders.identifiers import is_mangled
-from geneloom.loaders.layout import outline
+from geneloom.loaders.formats.gaf import is_gaf, iso_dates, read_gaf, select_evidence
+from geneloom.loaders.identifiers.resolver import is_mangled
 from geneloom.loaders.ontology import DOTTED, dotted_parents
 from geneloom.loaders.spec import Annotations
 from geneloom.loaders.table import MISSING, Table
-from geneloom.loaders.text import is_json, read_text
+from geneloom.loaders.tables.cells import GENE, Grid, read_grid, split_lists
+from geneloom.loaders.tables.layout import outline
+from geneloom.loaders.tables.text import is_json, read_text
 
 _CODE = rf"{DOTTED}|[A-Za-z]+:[A-Za-z]*\d+"
 _GO = r"GO:\d{7}"

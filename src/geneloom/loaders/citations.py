@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from geneloom.errors import InputError
-from geneloom.loaders.grid import GENE, Grid, split_lists, stream_grids
 from geneloom.loaders.spec import Citations
 from geneloom.loaders.table import Table, stack
+from geneloom.loaders.tables.cells import GENE, Grid, split_lists, stream_grids
 
 _PREFIX = r"(?i:PMID:? ?|PubMed:? ?|https?://\S*/)"
 _PMID = rf"^{_PREFIX}?([1-9]\d{{0,8}})(?:[.,]0|/)?$"

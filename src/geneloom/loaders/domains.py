@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from geneloom.loaders.grid import GENE, Grid, read_grid, split_lists
 from geneloom.loaders.spec import Domains
 from geneloom.loaders.table import MISSING, Table
+from geneloom.loaders.tables.cells import GENE, Grid, read_grid, split_lists
 
 _ACCESSION = r"(IPR|PF|SM|PTHR|PS|cd|SSF|TIGR)\d{5}.*"
 _NO_DOMAIN = r"(?i)coils|mobidb.*|signalp.*|tmhmm|phobius"

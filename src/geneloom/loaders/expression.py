@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.loaders.identifiers import Resolver
-from geneloom.loaders.layout import plain
-from geneloom.loaders.matrix import Hints, Matrix, check_finite, check_samples, scale_of
-from geneloom.loaders.matrix_binary import stream_binary
-from geneloom.loaders.matrix_text import read_text_matrix, sample_name
-from geneloom.loaders.matrix_writing import write_matrix
+from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.samples import describe_samples, read_sheets
 from geneloom.loaders.spec import Expression, Orientation, Scale
 from geneloom.loaders.table import Table, name_table
-from geneloom.loaders.text import HDF5, PARQUET, signature
+from geneloom.loaders.tables.layout import plain
+from geneloom.loaders.tables.matrix import Hints, Matrix, check_finite, check_samples, scale_of
+from geneloom.loaders.tables.matrix_binary import stream_binary
+from geneloom.loaders.tables.matrix_text import read_text_matrix, sample_name
+from geneloom.loaders.tables.matrix_writing import write_matrix
+from geneloom.loaders.tables.text import HDF5, PARQUET, signature
 
 __all__ = [
     "collapse",

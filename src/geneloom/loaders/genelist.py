@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from geneloom.errors import InputError
-from geneloom.loaders.grid import GENE, read_grid, split_lists
-from geneloom.loaders.identifiers import Resolver
+from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.table import MISSING
+from geneloom.loaders.tables.cells import GENE, read_grid, split_lists
 
 
 def read_gene_list(path: Path, known: Iterable[str] = ()) -> list[str]:

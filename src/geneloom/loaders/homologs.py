@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.loaders.grid import GENE, Grid, read_grid, split_lists
-from geneloom.loaders.identifiers import looks_like_locus
-from geneloom.loaders.layout import NUMBER, plain
+from geneloom.loaders.identifiers.resolver import looks_like_locus
 from geneloom.loaders.spec import Homologs
 from geneloom.loaders.table import MISSING, Table
+from geneloom.loaders.tables.cells import GENE, Grid, read_grid, split_lists
+from geneloom.loaders.tables.layout import NUMBER, plain
 
 MAX_E_VALUE = 1e-5
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.grid import Grid, stream_grids
-from geneloom.loaders.layout import NUMBER, plain
-from geneloom.loaders.resolve import translate
+from geneloom.loaders.identifiers.translation import translate
 from geneloom.loaders.spec import Network
 from geneloom.loaders.table import MISSING, Table, name_table, stack
+from geneloom.loaders.tables.cells import Grid, stream_grids
+from geneloom.loaders.tables.layout import NUMBER, plain
 
 _NODE = "(protein|gene|node|locus|interactor|id|symbol|preferredname|itemid)(id)?"
 _SOURCE = (f"{_NODE}[1a](id)?", "regulator|tf|transcriptionfactor", "(source|from)(gene|node)?(id)?|bait")

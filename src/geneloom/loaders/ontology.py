@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.loaders.grid import Grid, read_grid, split_lists
 from geneloom.loaders.spec import Annotations, Ontology
 from geneloom.loaders.table import MISSING, Table
-from geneloom.loaders.text import read_text, signature
+from geneloom.loaders.tables.cells import Grid, read_grid, split_lists
+from geneloom.loaders.tables.text import read_text, signature
 
 DOTTED = r"\d+(?:\.\d+)*"
 MAX_DEPTH = 100

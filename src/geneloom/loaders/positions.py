@@ -8,9 +8,9 @@ from urllib.parse import unquote
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.loaders.grid import GENE, Grid, read_grid
 from geneloom.loaders.spec import Positions
 from geneloom.loaders.table import Table, name_table
+from geneloom.loaders.tables.cells import GENE, Grid, read_grid
 
 _ATTRIBUTES = {
     "ID": r"(?:^|;)\s*(?:ID=(?:gene[:-])?|gene_id[= ]\"?)([^;\"]+)",

@@ -17,11 +17,11 @@ from geneloom.loaders.citations import read_citations
 from geneloom.loaders.domains import read_domains
 from geneloom.loaders.expression import collapse, measure, read_expression
 from geneloom.loaders.homologs import read_homologs
-from geneloom.loaders.identifiers import Resolver
+from geneloom.loaders.identifiers.resolver import Resolver
+from geneloom.loaders.identifiers.translation import choose_names, date_notes, ids_of, resolve
 from geneloom.loaders.network import distinct_edges, read_network
 from geneloom.loaders.ontology import read_ontology
 from geneloom.loaders.positions import gene_spans, read_positions
-from geneloom.loaders.resolve import choose_names, date_notes, ids_of, resolve
 from geneloom.loaders.spec import Expression, Source
 from geneloom.loaders.table import Table, stack
 

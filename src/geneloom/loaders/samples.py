@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.grid import Grid, read_grid
-from geneloom.loaders.layout import plain
-from geneloom.loaders.matrix import check_samples
-from geneloom.loaders.matrix_text import sample_name
 from geneloom.loaders.spec import Expression
 from geneloom.loaders.table import MISSING
+from geneloom.loaders.tables.cells import Grid, read_grid
+from geneloom.loaders.tables.layout import plain
+from geneloom.loaders.tables.matrix import check_samples
+from geneloom.loaders.tables.matrix_text import sample_name
 
 _HOURS = {
     "s|secs?|seconds?": 1 / 3600,

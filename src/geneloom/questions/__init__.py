@@ -1,1 +1,1 @@
-"""Questions to a finished study: explanations, gene lists, Cypher and exports."""
+"""Questions to a finished study: names of genes, gene lists and Cypher."""

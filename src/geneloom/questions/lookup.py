@@ -11,11 +11,11 @@ import pandas as pd
 from geneloom import cypher
 from geneloom.config import Config
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.identifiers import Resolver, stems
+from geneloom.loaders.identifiers.resolver import Resolver, stems
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
-    from geneloom.stages.task import Ontology
+    from geneloom.labels.ontology import Ontology
 
 _LISTED = 12
 _COMPARED = 200

@@ -16,7 +16,7 @@ from geneloom.errors import DatabaseError, InputError, suggest
 from geneloom.files import spreadsheet_safe
 from geneloom.graph.schema import PREDICTED
 from geneloom.progress import say
-from geneloom.questions.finished import Finished
+from geneloom.store.run_record import RunRecord
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
@@ -43,7 +43,7 @@ def check_question(name: str, parameters: Mapping[str, Any]) -> None:
 
 
 def query(
-    study: Finished, database: Database, text: str, parameters: Mapping[str, Any], write: bool
+    study: RunRecord, database: Database, text: str, parameters: Mapping[str, Any], write: bool
 ) -> pd.DataFrame:
     """Run Cypher or a named question. Only Cypher may look into a graph that is not the study's whole one."""
     if fault := study.graph_fault(database):
@@ -81,12 +81,12 @@ def _name_labels(database: Database) -> None:
     say(f"No rows. Case matters in Cypher; the graph's labels and types are {', '.join(names)}.")
 
 
-def _looked_up(study: Finished, database: Database, key: str, value: Any) -> Any:
+def _looked_up(study: RunRecord, database: Database, key: str, value: Any) -> Any:
     from geneloom.questions.lookup import GeneFinder, find_term
 
     if key.endswith("gene"):
         return GeneFinder(study.config, database, [str(value)]).gene(str(value))
-    return find_term(study.knowledge.ontology, str(value)) if key == "term" else value
+    return find_term(study.annotation_index.ontology, str(value)) if key == "term" else value
 
 
 def _plain(value: Any) -> Any:

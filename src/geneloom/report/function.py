@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from geneloom.files import read_json, read_tsv
-from geneloom.ml.function.calibration import CONFIDENT
+from geneloom.ml.function.evaluation.calibration import CONFIDENT
 from geneloom.report import function_figures as figures
 from geneloom.report.page import write_page
 from geneloom.report.prediction_table import pack

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geneloom.ml.function.task import Evidence, Labels
+from geneloom.ml.function.inputs import Evidence, Labels
 
 
 @pytest.fixture(scope="session")

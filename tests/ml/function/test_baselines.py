@@ -1,6 +1,6 @@
 import numpy as np
 
-from geneloom.ml.function.baselines import LabelPropagation, NeighbourVoting, Network
+from geneloom.ml.function.evaluation.baselines import LabelPropagation, NeighbourVoting, Network
 
 
 def normalised(adjacency):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geneloom.ml.function.calibration import Calibration, evidence_amounts, paper_cuts
-from geneloom.ml.function.task import Evidence
+from geneloom.ml.function.evaluation.calibration import Calibration, evidence_amounts, paper_cuts
+from geneloom.ml.function.inputs import Evidence
 
 
 def test_a_score_means_less_for_genes_whose_like_were_right_less_often():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from geneloom.errors import InputError
-from geneloom.ml.function.genelist import rank_genes
-from geneloom.ml.function.metrics import Ranked
+from geneloom.ml.function.evaluation.metrics import Ranked
+from geneloom.ml.function.list_ranking import rank_genes
 
 
 def test_half_a_function_finds_the_other_half(planted):

@@ -6,15 +6,15 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from geneloom.ml.function import loom
-from geneloom.ml.function.baselines import LabelPropagation, Network
-from geneloom.ml.function.corrections import Background
-from geneloom.ml.function.loom import Loom
-from geneloom.ml.function.metrics import mean_ap
-from geneloom.ml.function.signals import Signals
+from geneloom.ml.function.evaluation.baselines import LabelPropagation, Network
+from geneloom.ml.function.evaluation.metrics import mean_ap
+from geneloom.ml.function.inputs import Labels
+from geneloom.ml.function.loom import model as loom
+from geneloom.ml.function.loom.corrections import Background
+from geneloom.ml.function.loom.features import Signals
+from geneloom.ml.function.loom.model import Loom
+from geneloom.ml.function.loom.stacker import Examples, Stacker
 from geneloom.ml.function.solve import logistic_regression, ridge_weights
-from geneloom.ml.function.stacker import Examples, Stacker
-from geneloom.ml.function.task import Labels
 from geneloom.ml.function.views import View, build_views
 
 

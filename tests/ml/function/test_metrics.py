@@ -4,11 +4,11 @@ from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from geneloom.errors import InputError
-from geneloom.ml.function.folds import assign_folds, held_out_masks
+from geneloom.ml.function.evaluation.folds import assign_folds, held_out_masks
+from geneloom.ml.function.evaluation.holdout import holdout_summary, new_annotations
+from geneloom.ml.function.evaluation.metrics import Ranked, fmax, summarise, term_metrics
 from geneloom.ml.function.hierarchy import under_ancestors
-from geneloom.ml.function.holdout import holdout_summary, new_annotations
-from geneloom.ml.function.metrics import Ranked, fmax, summarise, term_metrics
-from geneloom.ml.function.task import Labels
+from geneloom.ml.function.inputs import Labels
 
 
 def noisy(decimals, genes=300, terms=5):

@@ -5,12 +5,12 @@ import pytest
 from scipy import sparse
 
 from geneloom.errors import StudyError
-from geneloom.ml.function.baselines import Network, build_baselines
-from geneloom.ml.function.crossfit import cross_fit
-from geneloom.ml.function.folds import assign_folds, held_out_masks
-from geneloom.ml.function.metrics import term_metrics
+from geneloom.ml.function.evaluation.baselines import Network, build_baselines
+from geneloom.ml.function.evaluation.crossfit import cross_fit
+from geneloom.ml.function.evaluation.folds import assign_folds, held_out_masks
+from geneloom.ml.function.evaluation.metrics import term_metrics
+from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.models import MODELS, build_model
-from geneloom.ml.function.task import Labels
 
 UNINFORMED = ["term-frequency", "degree"]
 NAMES = [*MODELS, "neighbour-voting", "label-propagation", *UNINFORMED]

@@ -7,13 +7,13 @@ from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-from geneloom.ml.function import svm
-from geneloom.ml.function.classifier import stacked_embeddings
-from geneloom.ml.function.ddemon import Ddemon, outranked
-from geneloom.ml.function.grid import svm_grid
+from geneloom.ml.function.ddemon import svm
+from geneloom.ml.function.ddemon.aggregation import Ddemon, outranked
+from geneloom.ml.function.ddemon.classifier import stacked_embeddings
+from geneloom.ml.function.ddemon.svm import Kernel, Svm
+from geneloom.ml.function.ddemon.svm_grid import svm_grid
+from geneloom.ml.function.inputs import Evidence, Labels
 from geneloom.ml.function.models import MODELS, build_model
-from geneloom.ml.function.svm import Kernel, Svm
-from geneloom.ml.function.task import Evidence, Labels
 
 EVERYONE = np.arange(300)
 

@@ -14,8 +14,8 @@ from sklearn.metrics import average_precision_score
 
 from geneloom.errors import InputError, StudyError
 from geneloom.ml.function.contributions import read_contributions
-from geneloom.ml.function.task import Holdout, Labels
-from geneloom.stages import evaluate, predict
+from geneloom.ml.function.inputs import Holdout, Labels
+from geneloom.pipeline import evaluate, predict
 
 
 def run(out, evidence, labels, **options):

@@ -11,7 +11,7 @@ from geneloom.errors import StudyError, suggest
 if TYPE_CHECKING:
     import numpy as np
 
-    from geneloom.ml.function.task import Evidence, Labels
+    from geneloom.ml.function.inputs import Evidence, Labels
 
 
 class Model(Protocol):
@@ -40,18 +40,18 @@ class Recipe:
 
 _OVERSAMPLING = 5
 MODELS = {
-    "loom": Recipe("loom", "Loom", needs_embeddings=False),
-    "svm": Recipe("svm", "Svm"),
-    "svm-balanced": Recipe("svm", "Svm", options={"balanced": True}),
-    "gbm": Recipe("gbm", "Gbm"),
-    "dnn": Recipe("dnn", "Dnn"),
-    "dnn-large": Recipe("dnn", "Dnn", options={"large": True}),
-    "svm-oversampled": Recipe("svm", "Svm", options={"oversampling": _OVERSAMPLING}),
-    "gbm-oversampled": Recipe("gbm", "Gbm", options={"oversampling": _OVERSAMPLING}),
-    "dnn-oversampled": Recipe("dnn", "Dnn", options={"oversampling": _OVERSAMPLING}),
-    "ddemon": Recipe("ddemon", "Ddemon"),
-    "ddemon-min": Recipe("ddemon", "Ddemon", options={"aggregate": "min"}),
-    "ddemon-max": Recipe("ddemon", "Ddemon", options={"aggregate": "max"}),
+    "loom": Recipe("loom.model", "Loom", needs_embeddings=False),
+    "svm": Recipe("ddemon.svm", "Svm"),
+    "svm-balanced": Recipe("ddemon.svm", "Svm", options={"balanced": True}),
+    "gbm": Recipe("ddemon.gbm", "Gbm"),
+    "dnn": Recipe("ddemon.dnn", "Dnn"),
+    "dnn-large": Recipe("ddemon.dnn", "Dnn", options={"large": True}),
+    "svm-oversampled": Recipe("ddemon.svm", "Svm", options={"oversampling": _OVERSAMPLING}),
+    "gbm-oversampled": Recipe("ddemon.gbm", "Gbm", options={"oversampling": _OVERSAMPLING}),
+    "dnn-oversampled": Recipe("ddemon.dnn", "Dnn", options={"oversampling": _OVERSAMPLING}),
+    "ddemon": Recipe("ddemon.aggregation", "Ddemon"),
+    "ddemon-min": Recipe("ddemon.aggregation", "Ddemon", options={"aggregate": "min"}),
+    "ddemon-max": Recipe("ddemon.aggregation", "Ddemon", options={"aggregate": "max"}),
 }
 
 

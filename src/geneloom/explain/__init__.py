@@ -1,0 +1,1 @@
+"""Why a gene scores as it does: paths through the graph, and their sentences."""

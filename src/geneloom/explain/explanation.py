@@ -1,0 +1,138 @@
+"""What `explain` finds, as values and as text."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+
+from geneloom.explain.domain_check import Verdict
+from geneloom.explain.tracer import EvidencePath
+from geneloom.questions.lookup import Gene
+
+_HOMOLOGS_SHOWN = 5
+_PREDICTIONS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """A term that the study's files give the gene, and that the model could learn from."""
+
+    term: str
+    name: str
+    evidence: list[str]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A gene's score for a term; `rank` and `precision` are there if predictions.tsv lists the pair."""
+
+    term: str
+    name: str | None
+    rank: int | None
+    score: float | None
+    precision: float | None
+
+
+@dataclass(frozen=True)
+class LayerEvidence:
+    """The log-odds that a layer added to a score, if the model tells, and its best paths."""
+
+    layer: str
+    added: float | None
+    paths: list[EvidencePath]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A gene, and why it scores as it does for a term. `print` it, or read its parts.
+
+    Attributes:
+        predictions: All that predictions.tsv lists for the gene, the most precise first.
+        asked: The term that was asked about. Without one, `layers` is empty and `domains` is None.
+        layers: The layer that added most comes first.
+        domains: The domain check, if the study has one.
+        notes: What to bear in mind.
+        cypher: A query that draws the paths.
+        link: Opens Neo4j Browser with that query.
+        start_first: If the database was started only for this question, the command that starts it again.
+    """
+
+    gene: Gene
+    homologs: list[Gene]
+    annotations: list[Annotation]
+    predictions: list[Prediction]
+    asked: Prediction | None
+    layers: list[LayerEvidence]
+    domains: Verdict | None
+    notes: list[str]
+    cypher: str
+    link: str
+    start_first: str | None
+
+    def to_json(self) -> str:
+        """Every field, as a JSON object."""
+        return json.dumps(asdict(self), indent=1, ensure_ascii=False)
+
+    def __str__(self) -> str:
+        lines = [_gene(self.gene)]
+        lines += [
+            f"  homolog in {other.species}: {_gene(other)}" for other in self.homologs[:_HOMOLOGS_SHOWN]
+        ]
+        if len(self.homologs) > _HOMOLOGS_SHOWN:
+            lines.append(f"  and {len(self.homologs) - _HOMOLOGS_SHOWN:,} more homologs")
+        body = self._reasons(self.asked) if self.asked else self._profile()
+        how = f"Run `{self.start_first}`, then open" if self.start_first else "Open"
+        return "\n".join([*lines, "", *body, "", f"{how} this link to see it in Neo4j Browser:", self.link])
+
+    def _profile(self) -> list[str]:
+        lines = ["Annotations" if self.annotations else "No annotations."]
+        for annotation in self.annotations:
+            codes = f" [{', '.join(annotation.evidence)}]" if annotation.evidence else ""
+            lines.append(f"  {annotation.term} {annotation.name}".rstrip() + codes)
+        if self.predictions:
+            lines += ["", "Best predictions", "  precision   score   rank  term"]
+            lines += [
+                f"  {_cut(p.precision):>9}  {_cut(p.score):>6}  {p.rank:5}  {p.term} {p.name or ''}".rstrip()
+                for p in self.predictions[:_PREDICTIONS_SHOWN]
+            ]
+        return [*lines, *self.notes]
+
+    def _reasons(self, asked: Prediction) -> list[str]:
+        lines = [f"Term {asked.term} {asked.name or ''}".rstrip()]
+        if asked.score is not None:
+            listed = (
+                asked.rank
+                and f", expected precision {_cut(asked.precision)}, candidate {asked.rank:,} for the term"
+            )
+            lines.append(f"Score {_cut(asked.score)}{listed or ''}.")
+        lines += [*([self.domains.text] if self.domains else []), *self.notes]
+        idle = [layer for layer in self.layers if not layer.paths and (layer.added or 0) <= 0]
+        for layer in self.layers:
+            if layer in idle:
+                continue
+            lines += ["", layer.layer + ("" if layer.added is None else f": {layer.added:+.1f} log-odds")]
+            lines += [f"  - {path.text} {path.url or ''}".rstrip() for path in layer.paths]
+            if not layer.paths:
+                lines.append(
+                    "  No path leads straight to an annotated gene; this comes from the wider network."
+                )
+        if idle:
+            names = [layer.layer + (f" ({layer.added:+.1f})" if layer.added else "") for layer in idle]
+            lines += ["", f"No path to an annotated gene in: {', '.join(names)}."]
+        return lines
+
+
+def _cut(number: float | None) -> str:
+    """Three digits, never rounded up to a certainty.
+
+    >>> _cut(0.99997), _cut(0.5), _cut(0.000123)
+    ('0.999', '0.500', '0.00012')
+    """
+    if number is None:
+        return ""
+    return f"{number:.2g}" if abs(number) < 0.01 else f"{min(number, 0.999) if number < 1 else number:.3f}"
+
+
+def _gene(gene: Gene) -> str:
+    symbol = f" ({gene.symbol})" if gene.symbol and gene.symbol != gene.id else ""
+    return gene.id + symbol + (f", {gene.description}" if gene.description else "")

@@ -1,0 +1,1 @@
+"""A study's networks and features for other programs."""

@@ -1,0 +1,75 @@
+"""A study for other people's models: its embeddings as a table, and its graph for torch-geometric."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from geneloom import cypher
+from geneloom.errors import StudyError
+from geneloom.graph.numbering import Numbering, joined
+from geneloom.graph.schema import EDGES, GENE, NODES, PREDICTED
+from geneloom.pipeline.embed import embedded_layers, embedding_key, read_embeddings
+from geneloom.store.run_record import RunRecord
+
+if TYPE_CHECKING:
+    from torch_geometric.data import HeteroData
+
+    from geneloom.graph.database import Database
+
+
+def embeddings(study: RunRecord) -> pd.DataFrame:
+    """The column gene, then the columns LAYER_1, LAYER_2 ... of each embedded layer."""
+    study.require("embed")
+    genes = study.annotation_index.genes
+    if not study.was_done("embed", embedding_key(study.config, study.out, study.record)):
+        raise StudyError(f"The embeddings are older than the layers or the settings. {study.remedy('embed')}")
+    names = embedded_layers(study.config, study.out)
+    parts = [
+        pd.DataFrame(values, columns=[f"{name}_{i + 1}" for i in range(values.shape[1])])
+        for name, values in read_embeddings(study.out, names).items()
+    ]
+    return pd.concat([genes.to_frame(index=False), *parts], axis=1)
+
+
+def hetero_data(database: Database) -> HeteroData:
+    """Every node, and every edge but the predictions, in the direction that the graph stores it.
+
+    A node type has `ids`, sorted, and genes also `species`. An edge type has `edge_index`, `edge_weight` and
+    `edge_kind`, a position in its list `kinds` of sources, each with any interaction type or condition.
+    """
+    import torch
+    from torch_geometric.data import HeteroData
+
+    data, nodes = HeteroData(), {label: Numbering(database, label) for label in NODES}
+    for label, numbering in nodes.items():
+        if len(numbering.ids):
+            data[label].num_nodes, data[label].ids = len(numbering.ids), numbering.ids.tolist()
+    species = {n: name for name, numbers in database.read(cypher.read("explain/species")) for n in numbers}
+    data[GENE.label].species = [species.get(number) for number in nodes[GENE.label].numbers.tolist()]
+    for edge in EDGES.values():
+        start, end = edge.start.label, edge.end.label
+        query = cypher.read("explain/all_edges", type=edge.type)
+        if edge is PREDICTED or not (records := database.read(query)):
+            continue
+        kinds = [f"{r['source']}" if r["detail"] is None else f"{r['source']}/{r['detail']}" for r in records]
+        kind, names = pd.factorize(np.array(kinds, object), sort=True)
+        edges = np.stack(
+            [
+                kind.repeat([len(record["ends"]) for record in records]),
+                nodes[end].places(joined(records, "ends", np.int64)),
+                nodes[start].places(joined(records, "starts", np.int64)),
+            ]
+        )
+        # A node that a user made without an ID, or with another label, has no position.
+        order = np.lexsort(edges)
+        order = order[edges.min(axis=0)[order] >= 0]
+        if not len(order):
+            continue
+        store = data[start, edge.type, end]
+        store.edge_index = torch.from_numpy(np.ascontiguousarray(edges[[2, 1]][:, order]))
+        store.edge_weight = torch.from_numpy(joined(records, "weights", np.float32)[order])
+        store.edge_kind, store.kinds = torch.from_numpy(edges[0, order]), names.tolist()
+    return data

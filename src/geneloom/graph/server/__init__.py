@@ -1,0 +1,1 @@
+"""A study's own Neo4j: fetched, started, shared and stopped."""

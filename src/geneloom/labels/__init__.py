@@ -1,0 +1,1 @@
+"""The ontology, which genes are known, and gene families."""

@@ -1,0 +1,61 @@
+"""The annotations that a study's model learnt from, which are the only ones that may serve as evidence."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from geneloom.config import Config
+from geneloom.labels.ontology import Ontology
+from geneloom.labels.task import training_annotations
+from geneloom.pipeline.layers import read_table
+
+
+class AnnotationIndex:
+    """The genes, terms and training annotations that the layers stage exported.
+
+    Attributes:
+        gene_table: symbol, description and group of the target species' genes, indexed by gene.
+        annotations: gene, species, term, source, evidence and date; those held out as later are not here.
+    """
+
+    def __init__(self, config: Config, out: Path) -> None:
+        self.config = config
+        self.gene_table = read_table(out, "genes").set_index("gene")
+        self.genes = self.gene_table.index
+        self.ontology = Ontology(read_table(out, "terms"), config.function.unknown)
+        self.annotations = training_annotations(config, read_table(out, "annotations"))
+
+    @cached_property
+    def labels(self) -> sparse.csc_array:
+        """The target species' genes by all terms, true where a gene has the term or a descendant of it."""
+        return self.ontology.annotated(self.annotations, self.genes).tocsc()
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """For each gene of the target species, whether it has any function."""
+        return self.labels.sum(axis=1) > 0
+
+    def name(self, term: str) -> str:
+        """What a term is called, or nothing."""
+        return str(self.ontology.names[self.ontology.terms.get_loc(term)])
+
+    def members(self, term: str, species: str) -> dict[str, str]:
+        """A species' genes that have a term, each with its most specific annotation at or below that term."""
+        rows, lineage = self._by_term, self.ontology.lineage
+        below = (lineage[:, [self.ontology.terms.get_loc(term)]].toarray()[:, 0]) & ~self.ontology.unknown
+        found = rows[below[rows["place"]]]
+        found = found[found["species"] == species]
+        return dict(zip(found["gene"].tolist(), found["term"].tolist(), strict=True))
+
+    @cached_property
+    def _by_term(self) -> pd.DataFrame:
+        """The annotations with their terms' places in the ontology, the general terms first."""
+        places = self.ontology.terms.get_indexer(self.annotations["term"])
+        depths = np.diff(self.ontology.lineage.indptr)[places]
+        rows = self.annotations[["gene", "species", "term"]].assign(place=places)
+        return rows.iloc[np.argsort(depths, kind="stable")]

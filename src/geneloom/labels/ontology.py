@@ -1,0 +1,72 @@
+"""Terms, and the ancestry that annotations are inherited along."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from geneloom.errors import StudyError, suggest
+
+UNKNOWN_NAME = re.compile(
+    r"(not assigned|no mercator4 annotation|unknown( function)?$|function unknown$)", re.I
+)
+MAPMAN_UNKNOWN = "35"
+
+
+class Ontology:
+    """Terms, with the ancestry that annotations are inherited along."""
+
+    def __init__(self, table: pd.DataFrame, unknown: Sequence[str] | None) -> None:
+        self.terms = pd.Index(table["term"])
+        self.names = table["name"].fillna("").to_numpy(object)
+        pairs = table.explode("parents").dropna(subset="parents")
+        self._parents = incidence(pairs["term"], pairs["parents"], self.terms, self.terms)
+        self.lineage = sparse.eye_array(len(table), dtype=bool, format="csr") + self._parents
+        """Terms by terms, true where the column is the row or one of its ancestors."""
+        while (longer := self.lineage @ self.lineage).nnz > self.lineage.nnz:
+            self.lineage = longer
+        roots = self._unknown_roots() if unknown is None else self.positions(unknown)
+        self.unknown = self.lineage[:, roots].sum(axis=1) > 0
+        """For each term, whether it only says that a gene's function is not known."""
+
+    def positions(self, terms: Sequence[str]) -> np.ndarray:
+        """Where some terms stand, each given by its code or by a name that it alone has."""
+        found = self.terms.get_indexer(list(terms))
+        for place in np.flatnonzero(found < 0).tolist():
+            named = np.flatnonzero(self.names == terms[place])
+            if len(named) != 1:
+                hint = f" These have that name: {', '.join(self.terms[named])}." if len(named) else ""
+                hint = hint or suggest(terms[place], [*self.terms, *self.names])
+                raise StudyError(f"The study's annotations have no term {terms[place]}.{hint}")
+            found[place] = named[0]
+        return found
+
+    def levels(self) -> np.ndarray:
+        """For each term, one more than its fewest steps to a root."""
+        levels = (np.diff(self._parents.indptr) == 0).astype(int)
+        while (reached := (self._parents @ (levels > 0)) & (levels == 0)).any():
+            levels[reached] = levels.max() + 1
+        return levels
+
+    def annotated(self, annotations: pd.DataFrame, genes: pd.Index) -> sparse.csr_array:
+        """Genes by all terms, true where a gene has the term or a descendant of it."""
+        direct = incidence(annotations["gene"], annotations["term"], genes, self.terms)
+        return direct @ sparse.diags_array(~self.unknown, dtype=bool, format="csr") @ self.lineage
+
+    def _unknown_roots(self) -> np.ndarray:
+        named = np.array([bool(UNKNOWN_NAME.match(name)) for name in self.names], bool)
+        nameless_mapman = (
+            (self.terms == MAPMAN_UNKNOWN) & (self.names == "") & (f"{MAPMAN_UNKNOWN}.2" in self.terms)
+        )
+        return np.flatnonzero(named | nameless_mapman)
+
+
+def incidence(starts: pd.Series, ends: pd.Series, rows: pd.Index, columns: pd.Index) -> sparse.csr_array:
+    """Rows by columns, true for each pair of a start and an end; pairs that are off the axes are ignored."""
+    row, column = rows.get_indexer(starts), columns.get_indexer(ends)
+    kept = (row >= 0) & (column >= 0)
+    return sparse.csr_array((np.ones(kept.sum(), bool), (row[kept], column[kept])), (len(rows), len(columns)))

@@ -1,0 +1,1 @@
+"""From the IDs in files to genes, and how sources join."""

@@ -1,0 +1,174 @@
+"""Reading all the sources of a study, and checking that their IDs join."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from geneloom.errors import InputError, StudyError, suggest
+from geneloom.loaders.expression import collapse, measure, normalise
+from geneloom.loaders.fetch import locate, sheets_of
+from geneloom.loaders.identifiers.overlap import Overlap, examples, genes_of
+from geneloom.loaders.identifiers.resolver import Resolver
+from geneloom.loaders.identifiers.species import resolve_homologs, resolve_species
+from geneloom.loaders.identifiers.translation import Unmatched, date_notes, ids_of
+from geneloom.loaders.ontology import apply_ontology, check_hierarchy
+from geneloom.loaders.read import read_files, require_rows, tidy
+from geneloom.loaders.spec import Annotations, Expression, Source, Species
+from geneloom.loaders.table import Table, stack
+from geneloom.progress import track
+
+ALONE = "kept, but in no other source"
+
+
+@dataclass(frozen=True)
+class _Input:
+    source: Source
+    species: str
+    files: list[Path]
+    sheets: list[Path]
+    where: str
+    """How a message names the source."""
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A study's sources, with genes in place of the files' IDs.
+
+    Attributes:
+        tables: By source name.
+        genes: gene, species: every gene of every source.
+        report: For each source: kind, read, kept, dropped (by reason), genes, matched (its genes that another
+            source has too), joins (shared genes, by other source) and notes.
+        unmatched: source, id, reason.
+    """
+
+    tables: dict[str, Table]
+    genes: pd.DataFrame
+    report: dict[str, dict[str, Any]]
+    unmatched: pd.DataFrame
+
+
+def read_sources(
+    target: str, species: Mapping[str, Species], sources: Mapping[str, Source], data: Path
+) -> Joined:
+    """Read every source, resolve its IDs, and refuse sources that do not join the rest."""
+    species = {target: Species(), **species}
+    ordered = dict(sorted(sources.items(), key=lambda item: _precedence(item[1])))
+    inputs = {name: _find(name, source, target, species, data) for name, source in ordered.items()}
+    raw = _read(inputs, species)
+    resolved = _resolve(raw, inputs, species)
+    ontology = _one_ontology(raw, inputs)
+
+    tables, unmatched = {}, {}
+    for name, source in sources.items():
+        table, unmatched[name] = resolved.get(name, (raw[name], {}))
+        if table.rows.empty:
+            raise _no_genes(inputs[name], unmatched[name], species)
+        if isinstance(source, Expression):
+            scale, totals = measure(raw[name], source)
+            table = normalise(collapse(table, scale), scale, totals, inputs[name].where)
+        if isinstance(source, Annotations) and ontology:
+            table = apply_ontology(table, source, ontology)
+        tables[name] = tidy(table, source.kind)
+        require_rows(tables[name], inputs[name].where)
+
+    overlap = Overlap(
+        {name: genes_of(tables[name], own.source.kind, own.species) for name, own in inputs.items()},
+        {name: source.kind for name, source in sources.items()},
+        {name: own.where for name, own in inputs.items()},
+    )
+    overlap.check(target)
+    for label, described in species.items():
+        if not described.pattern:
+            overlap.check_one_species(label)
+    report = {name: _account(name, tables[name], overlap, unmatched[name]) for name in sources}
+    lost = []
+    for name, reasons in unmatched.items():
+        alone = dict.fromkeys(overlap.alone[name] if report[name]["joins"] else (), ALONE)
+        lost += [(name, *item) for item in sorted((alone | reasons).items())]
+    return Joined(tables, overlap.all_genes(), report, pd.DataFrame(lost, columns=["source", "id", "reason"]))
+
+
+def _precedence(source: Source) -> int:
+    """Annotations set the sort of ID that genes have, and expression needs genes to be known already."""
+    if isinstance(source, Annotations):
+        return int(source.later)
+    return {"expression": 3, "homologs": 4, "aliases": 4, "ontology": 4}.get(source.kind, 2)
+
+
+def _find(name: str, source: Source, target: str, species: Mapping[str, Species], data: Path) -> _Input:
+    owner = source.species or target
+    if owner not in species:
+        raise StudyError(
+            f"Source {name} is of species {owner}, which the study lacks.{suggest(owner, species)}"
+        )
+    files = locate(source, data)
+    return _Input(source, owner, files, sheets_of(source, data), f"{files[0]} (source {name})")
+
+
+def _read(inputs: dict[str, _Input], species: Mapping[str, Species]) -> dict[str, Table]:
+    raw: dict[str, Table] = {}
+    for name, own in track(inputs.items(), "Reading"):
+        hint = Resolver(pattern=species[own.species].pattern)
+        earlier = [table for other, table in raw.items() if inputs[other].species == own.species]
+        if own.source.kind == "expression" and earlier and not hint.pattern:
+            hint = Resolver(ids_of(earlier[0]))
+        raw[name] = read_files(own.source, own.files, own.sheets, hint)
+        require_rows(raw[name], own.where)
+    return raw
+
+
+def _resolve(
+    raw: dict[str, Table], inputs: dict[str, _Input], species: Mapping[str, Species]
+) -> dict[str, tuple[Table, Unmatched]]:
+    resolvers = {}
+    resolved: dict[str, tuple[Table, Unmatched]] = {}
+    kinds = {name: own.source.kind for name, own in inputs.items()}
+    single = [name for name in raw if kinds[name] not in ("homologs", "ontology")]
+    for label, described in species.items():
+        own = {name: raw[name] for name in single if inputs[name].species == label}
+        resolvers[label], tables = resolve_species(own, described.pattern)
+        resolved |= tables
+    return resolved | {
+        name: resolve_homologs(raw[name], resolvers) for name in raw if kinds[name] == "homologs"
+    }
+
+
+def _one_ontology(raw: dict[str, Table], inputs: dict[str, _Input]) -> Table | None:
+    names = [name for name, own in inputs.items() if own.source.kind == "ontology"]
+    if not names:
+        return None
+    ontology = stack([raw[name] for name in names])
+    if len(names) > 1:
+        check_hierarchy(ontology.parents, " with ".join(inputs[name].where for name in names))
+    return ontology
+
+
+def _no_genes(own: _Input, unmatched: Unmatched, species: Mapping[str, Species]) -> InputError:
+    pattern = species[own.species].pattern
+    expected = f"{own.species}, whose IDs fit {pattern}" if pattern else own.species
+    return InputError(
+        f"{own.where}: its IDs, such as {examples(unmatched)}, do not join: no row is about genes of "
+        f"{' and '.join(species) if own.source.kind == 'homologs' else expected}. Check the source's species "
+        "and that species' pattern, name the right column in `fields`, or add an aliases source that "
+        "translates the IDs."
+    )
+
+
+def _account(name: str, table: Table, overlap: Overlap, unmatched: Unmatched) -> dict[str, Any]:
+    count = sum(map(len, overlap.genes[name].values()))
+    return {
+        "kind": overlap.kinds[name],
+        "read": table.read,
+        "kept": len(table.rows),
+        "dropped": table.dropped,
+        "genes": count,
+        "matched": count - len(overlap.alone[name]),
+        "joins": overlap.shared(name),
+        "notes": [*table.notes, *date_notes(unmatched)],
+    }

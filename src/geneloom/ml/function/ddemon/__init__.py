@@ -1,0 +1,1 @@
+"""The classifiers of the DDeMON paper, and their rank aggregation."""

@@ -1,0 +1,1 @@
+"""loom, the default function model."""

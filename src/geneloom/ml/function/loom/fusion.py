@@ -1,0 +1,60 @@
+"""The layers that predict best, joined into one profile of each gene."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from geneloom.ml.function.evaluation.metrics import mean_ap
+from geneloom.ml.function.inputs import Labels
+from geneloom.ml.function.views import View, inverse, per_voter, rescaled
+
+# A weaker view adds more noise and time than signal to the fusion. Its own votes still count.
+_MIN_STRENGTH = 0.2
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """The strong views.
+
+    Attributes:
+        strengths: By position among the views, a weight of at most 1.
+        profiles: For each strong view, its part of the genes' joint profiles, which have unit length.
+    """
+
+    strengths: dict[int, float]
+    profiles: list[sparse.csr_array]
+
+
+def fuse(views: Sequence[View], labels: Labels, terms: np.ndarray, half: np.ndarray) -> Fusion:
+    """Weigh each view by how well its votes predict `terms` from the mask `half` to the rest, and back."""
+    truth = labels.matrix[:, terms]
+    sides = [labels.known & half, labels.known & ~half]
+    ballots = [truth.multiply(side[:, None]).astype(np.float32).toarray() for side in sides]
+    tested = [np.flatnonzero(side) for side in reversed(sides)]
+    answers = truth[np.concatenate(tested)]
+
+    def precision(view: View) -> float:
+        shares = [
+            (view.votes @ ballot)[genes] * per_voter(view.votes @ side)[genes, None]
+            for ballot, side, genes in zip(ballots, sides, tested, strict=True)
+        ]
+        return mean_ap(np.vstack(shares), answers)
+
+    by_chance = answers.nnz / max(np.prod(answers.shape), 1)
+    gains = np.fmax([precision(view) - by_chance for view in views], 1e-6)
+    weights = np.sqrt(gains / gains.max(initial=0))
+    strengths = {position: float(w) for position, w in enumerate(weights) if w >= _MIN_STRENGTH}
+
+    # A view's profile has length 1, or 0 for a gene that it does not reach.
+    squared_lengths = np.zeros(len(half))
+    for position, strength in strengths.items():
+        squared_lengths += strength * (np.diff(views[position].profiles.indptr) > 0)
+    profiles = [
+        rescaled(views[position].profiles, inverse(squared_lengths / strength, 0.5), 1)
+        for position, strength in strengths.items()
+    ]
+    return Fusion(strengths, profiles)

@@ -1,0 +1,112 @@
+"""loom: it hides known genes in turn, reads what the layers say of them, and learns what to believe."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit
+
+from geneloom.ml.function.contributions import STEP
+from geneloom.ml.function.evaluation.folds import assign_folds
+from geneloom.ml.function.inputs import Evidence, Labels
+from geneloom.ml.function.loom.corrections import Background, Rivalry
+from geneloom.ml.function.loom.feature_builder import Reader
+from geneloom.ml.function.loom.features import Signals
+from geneloom.ml.function.loom.fusion import Fusion, fuse
+from geneloom.ml.function.loom.stacker import Examples, Stacker
+from geneloom.ml.function.views import build_views
+from geneloom.ml.kernels.compiled import spans
+
+# With the column that counts the voters, a block fills four panels of the sparse kernels.
+_TERMS_AT_ONCE = 127
+_PAIRS_AT_ONCE, _GENES_AT_ONCE = 2048, 256
+# Rehearsals read about this many gene-term pairs in all, so small studies get more of them.
+_REHEARSED_PAIRS, _REHEARSAL_LIMITS = 24_000_000, (2, 20)
+_INNER_FOLD_LIMITS = (5, 10)
+# Most genes are hidden with their whole group, as unknown genes are. This share is hidden alone,
+# to learn what an annotated group-mate is worth.
+_HIDDEN_ALONE = 0.04
+_MIN_CHANCE, _MAX_EXAMPLES_PER_REHEARSAL = 0.02, 60_000
+_RIVALRY_GENES = 300
+
+
+class Loom:
+    """The default function model; docs/loom.md describes it. It runs on the CPU whatever the `device`."""
+
+    def __init__(self, evidence: Evidence, *, seed: int = 0, device: str = "auto") -> None:
+        self._evidence, self._seed = evidence, seed
+        self._views = build_views(evidence.layers)
+        self.sources = [*evidence.layers, *evidence.transfers]
+        # Terms are dealt out like cards, so that each block is a fair sample of them all.
+        blocks = -(-len(evidence.terms) // _TERMS_AT_ONCE)
+        self._blocks = [np.arange(first, len(evidence.terms), blocks) for first in range(blocks)]
+
+    def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
+        """Genes by terms of probabilities, for genes that are unknown in `labels`."""
+        return self.explain(labels, genes)[0]
+
+    def explain(self, labels: Labels, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What `score` gives, and genes by `sources` by terms of the log-odds added, in int8 `STEP`s."""
+        rng = np.random.default_rng(self._seed)
+        fusion = fuse(self._views, labels, self._blocks[0], self._folds(2, rng) == 0)
+        stacker, rivalry = self._train(labels, fusion, rng)
+
+        reader = Reader(self._evidence, self._views, fusion, labels, genes)
+        scores = np.empty((len(genes), len(self._evidence.terms)), np.float32)
+        steps = np.empty((len(genes), len(self.sources), scores.shape[1]), np.int8)
+        for terms in self._blocks:
+            signals = reader.read(terms)
+            for span in spans(len(genes), _PAIRS_AT_ONCE // len(terms)):
+                few = signals.of(span)
+                log_odds, added = stacker.log_odds(few)
+                scores[span, terms] = expit(rivalry.applied(log_odds))
+                by_source = few.by_source(added, len(self.sources)).swapaxes(0, 1)
+                steps[span, :, terms] = np.rint(by_source / STEP).clip(-127, 127)
+            del signals, few  # Or two blocks' signals would be in memory at once.
+        background = Background(self._evidence, self._views, labels)
+        for span in spans(len(genes), _GENES_AT_ONCE):
+            scores[span] = background.applied(scores[span], genes[span])
+        return scores, steps
+
+    def _train(self, labels: Labels, fusion: Fusion, rng: np.random.Generator) -> tuple[Stacker, Rivalry]:
+        samples, whole_genes = [], []
+        for turn, hidden in enumerate(self._rehearsals(labels, rng)):
+            genes, terms = np.flatnonzero(hidden), self._blocks[turn % len(self._blocks)]
+            signals = Reader(self._evidence, self._views, fusion, labels.hiding(hidden), genes).read(terms)
+            truth = labels.matrix[genes][:, terms].toarray()
+            samples.append(_sample(signals, truth, rng))
+            few = rng.permutation(len(genes))[:_RIVALRY_GENES]
+            whole_genes.append((signals.of(few), truth[few]))
+        stacker = Stacker.fit(Examples(*map(np.concatenate, zip(*samples, strict=True))), rng)
+        return stacker, Rivalry.fit([(stacker.log_odds(signals)[0], truth) for signals, truth in whole_genes])
+
+    def _rehearsals(self, labels: Labels, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Masks of known genes to hide in turn."""
+        groups = self._evidence.groups
+        count = int(np.clip(_REHEARSED_PAIRS // (len(groups) * len(self._blocks[0])), *_REHEARSAL_LIMITS))
+        folds = int(np.clip(count, *_INNER_FOLD_LIMITS))
+        has_known_mates = np.bincount(groups, labels.known)[groups] > 1
+        while count:
+            fold_of = self._folds(folds, rng)
+            for fold in np.unique(fold_of[labels.known])[:count]:
+                alone = has_known_mates & (rng.random(len(groups)) < _HIDDEN_ALONE)
+                yield labels.known & ((fold_of == fold) | alone)
+                count -= 1
+
+    def _folds(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return assign_folds(self._evidence.groups, count, int(rng.integers(2**32)))
+
+
+def _sample(signals: Signals, truth: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """The fields of `Examples`. False pairs are kept the more often, the more they look like true ones."""
+    frequencies = signals.frequencies[0]
+    loudest = np.zeros(truth.shape, np.float32)
+    for signal in signals.blends or signals.owners:
+        np.maximum(loudest, signals.pairs[signal], out=loudest)
+    chances = np.minimum(_MIN_CHANCE + 3 * frequencies + 0.25 * loudest**4, 1)
+    kept = truth | (rng.random(truth.shape) < chances)
+    kept &= rng.random(truth.shape) * kept.sum() < _MAX_EXAMPLES_PER_REHEARSAL
+    genes, terms = np.nonzero(kept)
+    # Rare terms weigh more than their few genes would give them.
+    return signals.inputs(genes, terms), truth[kept], chances[kept], frequencies[terms].astype(float) ** -0.5

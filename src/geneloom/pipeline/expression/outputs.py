@@ -1,0 +1,54 @@
+"""The tables and the report of a training run or a comparison."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from geneloom.files import write_json, write_tsv
+from geneloom.ml.expression.comparison import Entry
+from geneloom.ml.expression.dataset import Task
+from geneloom.ml.expression.model import Targets
+from geneloom.pipeline.expression.inputs import section_of
+from geneloom.report.expression import write_report
+from geneloom.store.workspace import Workspace
+
+
+def write_results(
+    workspace: Workspace,
+    folder: Path,
+    task: Task,
+    shown: Sequence[Entry],
+    entries: Sequence[Entry],
+    **facts: Any,
+) -> list[Path]:
+    """Write metrics.tsv for all entries; the report plots those `shown`, and is about the first of them."""
+    data, first, section = task.data, shown[0], section_of(workspace)
+    genes = Targets.of(task, first.outcome).table(data.genes[task.targets].tolist())
+    rivals = {entry.name: entry.outcome.by_gene for entry in shown[1:]}
+    rows = [entry.summary() | {"best_size": any(entry is best for best in shown)} for entry in entries]
+    summary = {
+        "study": workspace.config.name,
+        "model": first.name,
+        "test_mae": first.outcome.test,
+        "landmarks": len(task.landmarks),
+        "targets": len(task.targets),
+        "samples": {part: len(samples) for part, samples in data.split._asdict().items()},
+        "donors_whole": section.donor is not None,
+        "settings": first.design.settings.model_dump(),
+        "seed": workspace.config.seed,
+        "better_on": {
+            name: float((first.outcome.by_gene < errors).mean()) for name, errors in rivals.items()
+        },
+        "thresholds": {entry.name: list(entry.thresholds.items()) for entry in entries if entry.thresholds},
+        "models": rows,
+        "graph": None,
+    } | facts
+    paths = [folder / name for name in ("expression.json", "metrics.tsv", "gene_errors.tsv", "report.html")]
+    write_json(paths[0], summary)
+    write_tsv(paths[1], pd.DataFrame(rows).convert_dtypes(convert_floating=False))
+    write_tsv(paths[2], genes.assign(**{f"mae ({name})": errors for name, errors in rivals.items()}))
+    histories = {entry.name: entry.outcome.history for entry in shown if len(entry.outcome.history) > 1}
+    write_report(paths[3], summary, genes, rivals, histories, simulated=workspace.config.simulated)
+    return paths

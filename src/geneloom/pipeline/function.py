@@ -1,0 +1,143 @@
+"""The function stages in order, each redone only when what it depends on has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from geneloom.errors import StudyError
+from geneloom.pipeline.embed import embed_layers, embedded_layers, read_embeddings
+from geneloom.pipeline.layers import check_sources, export_layers
+from geneloom.pipeline.load import loaded_database
+from geneloom.store.workspace import Workspace, key_of
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from geneloom.labels.task import Task
+
+LARGE_TASK = 10_000_000
+"""From this many gene-term pairs, the fit needs the database's memory more than the seconds of a restart."""
+
+
+def prediction_key(record: dict[str, Any]) -> str:
+    """Stands for the scores, the layers and the graph that run.json now records."""
+    evaluate, layers, load = (record["stages"].get(name, {}) for name in ("evaluate", "layers", "load"))
+    return key_of(evaluate.get("outputs"), layers.get("outputs"), record["database"], load.get("key"))
+
+
+class FunctionRun:
+    """One choice of model and terms, taken through evaluation, prediction and the report."""
+
+    def __init__(self, workspace: Workspace, model: str | None, terms: Sequence[str] | None) -> None:
+        from geneloom.ml.function.models import recipe
+
+        config = workspace.config
+        annotations = config.sources_of("annotations").values()
+        if not any(s.species in (None, config.target) and not s.later for s in annotations):
+            instead = " To infer expression, run `geneloom expression train`." if config.expression else ""
+            raise StudyError(
+                f"To predict functions, the study needs annotations of {config.target}.{instead}"
+            )
+        self._workspace = workspace
+        self._model = model or workspace.config.function.model
+        self._terms = list(terms) if terms else None
+        self._needs_embeddings = recipe(self._model).needs_embeddings
+
+    @cached_property
+    def task(self) -> Task:
+        """The evidence and labels, with embeddings if the model uses them."""
+        from dataclasses import replace
+
+        from geneloom.labels.task import read_task
+
+        workspace = self._workspace
+        export_layers(workspace)
+        task = read_task(workspace.config, workspace.out, self._terms)
+        if not self._needs_embeddings:
+            return task
+        embed_layers(workspace)
+        embeddings = read_embeddings(workspace.out, embedded_layers(workspace.config, workspace.out))
+        return replace(task, evidence=replace(task.evidence, embeddings=embeddings))
+
+    def evaluate(self) -> dict[str, str]:
+        """Cross-validate the model and score every gene."""
+        workspace = self._workspace
+        config = workspace.config
+        inputs = export_layers(workspace) | (embed_layers(workspace) if self._needs_embeddings else {})
+        settings = config.function.model_dump(mode="json") | {"model": self._model}
+        key = key_of(inputs, settings, config.later_sources, self._terms, config.seed)
+        hashes = workspace.once("evaluate", key, self._evaluate)
+        workspace.note(choice={"model": self._model, "terms": self._terms})
+        return hashes
+
+    def predict(self) -> dict[str, str]:
+        """Rank the genes of unknown function, and write the predictions into the graph."""
+        self.evaluate()
+        return self._workspace.once("predict", prediction_key(self._workspace.record), self._predict)
+
+    def report(self) -> Path:
+        """Write report.html, and the paths that it shows."""
+        workspace = self._workspace
+        key = key_of(self.predict(), self.evaluate(), workspace.record["stages"]["load"]["key"])
+        return workspace.out / next(iter(workspace.once("report", key, self._report)))
+
+    def _evaluate(self) -> list[Path]:
+        from geneloom.pipeline.evaluate import FILES, evaluate
+
+        workspace, task = self._workspace, self.task
+        config = workspace.config
+        if len(task.evidence.genes) * len(task.evidence.terms) > LARGE_TASK:
+            workspace.release_database()
+        evaluate(
+            task.evidence,
+            task.labels,
+            workspace.out,
+            model=self._model,
+            folds=config.function.folds,
+            split=config.function.split,
+            seed=config.seed,
+            device=workspace.device,
+            holdout=task.holdout,
+        )
+        return [workspace.out / name for name in FILES]
+
+    def _predict(self) -> list[Path]:
+        workspace, task = self._workspace, self.task
+        database = workspace.database  # It boots while the genes are ranked.
+
+        from geneloom.graph import state
+        from geneloom.graph.schema import PREDICTED, PREDICTIONS_SOURCE
+        from geneloom.graph.writer import Writer
+        from geneloom.pipeline.predict import FILES, predict
+
+        check = self._domain_verdicts if check_sources(workspace.config) else None
+        predictions = predict(
+            task.evidence, task.labels, workspace.out, term_names=task.term_names, domains=check
+        )
+        edges = predictions.rename(columns={"gene": "start", "term": "end"}).assign(model=self._model)
+        writer = Writer(loaded_database(workspace))
+        replaces = PREDICTIONS_SOURCE in state.sources(database)
+        writer.match_source(PREDICTIONS_SOURCE, key_of(self.evaluate()), {PREDICTED: edges})
+        if replaces:
+            # Earlier predictions may have been all that held a node which no source lists any more.
+            writer.sweep()
+        return [workspace.out / name for name in FILES]
+
+    def _domain_verdicts(self, genes: Sequence[str], terms: Sequence[str]) -> np.ndarray:
+        from geneloom.explain.domain_check import DomainCheck
+        from geneloom.labels.annotation_index import AnnotationIndex
+
+        workspace = self._workspace
+        annotation_index = AnnotationIndex(workspace.config, workspace.out)
+        return DomainCheck(annotation_index, loaded_database(workspace)).verdicts(genes, terms)
+
+    def _report(self) -> list[Path]:
+        from geneloom.explain.tracer import write_evidence
+        from geneloom.report.function import write_report
+
+        workspace = self._workspace
+        evidence = write_evidence(workspace.config, loaded_database(workspace), workspace.out)
+        return [write_report(workspace.out), evidence]

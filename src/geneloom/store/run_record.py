@@ -1,0 +1,111 @@
+"""A study as its output folder records it, and whether its graph can be trusted to answer."""
+
+from __future__ import annotations
+
+import fnmatch
+import glob
+import shlex
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from geneloom.config import Config
+from geneloom.errors import StudyError
+from geneloom.store.workspace import damaged, key_of, read_record
+
+if TYPE_CHECKING:
+    from geneloom.graph.database import Database
+    from geneloom.labels.annotation_index import AnnotationIndex
+    from geneloom.ml.layer import Layer
+
+
+class RunRecord:
+    """What run.json says at this moment."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.record = read_record(out)
+        self.config = Config.model_validate(self.record["study"])
+        self.option = f"--out {shlex.quote(str(out))}"
+        """How a command names this study."""
+
+    def remedy(self, command: str = "run") -> str:
+        """The sentence that sends the user to a command on this study."""
+        return f"Run: geneloom {command} STUDY {self.option}"
+
+    @property
+    def stale_predictions(self) -> str:
+        """What to say unless `has_predictions`."""
+        return f"The predictions are missing, or older than the graph or the scores. {self.remedy()}"
+
+    @cached_property
+    def annotation_index(self) -> AnnotationIndex:
+        """Its genes, terms and training annotations."""
+        from geneloom.labels.annotation_index import AnnotationIndex
+
+        self.require("layers", "*.parquet")
+        return AnnotationIndex(self.config, self.out)
+
+    def layers(self, name: str | None = None) -> dict[str, Layer]:
+        """One layer, or else those that the model uses."""
+        from geneloom.pipeline.layers import layer_file, layer_names, read_layers
+
+        self.require("layers", "*.json")
+        if name is None:
+            names = layer_names(self.out, without=self.config.function.without)
+        else:
+            # One that links no genes is not listed, and may still be asked for.
+            names = layer_names(self.out, [name]) or [name]
+        for each in names:
+            self.require("layers", glob.escape(layer_file(Path(), each).as_posix()))
+        return read_layers(self.out, names)
+
+    def require(self, stage: str, files: str = "*") -> None:
+        """Refuse unless a stage was done, and those of its files that fit a pattern are as it left them."""
+        remedy = self.remedy("embed" if stage == "embed" else "run")
+        if stage not in self.record["stages"]:
+            raise StudyError(f"The {stage} stage of {self.out} has not been run, or did not finish. {remedy}")
+        outputs = self.record["stages"][stage]["outputs"]
+        if file := damaged(self.out, {name: outputs[name] for name in fnmatch.filter(outputs, files)}):
+            raise StudyError(f"{file} is missing or damaged. {remedy}")
+
+    def graph_fault(self, database: Database) -> str | None:
+        """Why a database is not the whole graph of this study, and the remedy; None if it is."""
+        from geneloom.graph import state
+
+        stored = state.study(database)
+        if self.was_done("load", stored.get("key")):
+            return None
+        remedy = self.remedy()
+        if stored.get("owner", self.record["owner"]) != self.record["owner"]:
+            return (
+                f"The server at {database.uri} holds the study {stored['name']!r} of another output folder. "
+                "Give that folder as --out, or set NEO4J_URI as it was when this study was run."
+            )
+        if stored and not (stored.get("key") and "load" in self.record["stages"]):
+            return f"The graph is half loaded: its load was interrupted, or is still at work. {remedy}"
+        if self.record.get("shared_server", False) == bool(database.server):
+            was = "set to the server that holds it" if database.server else "unset"
+            return (
+                f"The graph of this study is not at {database.uri}. NEO4J_URI must be {was}, as in its run."
+            )
+        return (
+            f"The database at {database.uri} does not hold the graph that these results came from. {remedy}"
+        )
+
+    def has_predictions(self, database: Database) -> bool:
+        """Whether the predictions in the graph come from this graph and from the scores in the folder."""
+        from geneloom.graph import state
+        from geneloom.graph.schema import PREDICTIONS_SOURCE
+        from geneloom.pipeline.function import prediction_key
+
+        if not self.was_done("predict", prediction_key(self.record)):
+            return False
+        # On a shared server, another folder with the same sources may have written its own since.
+        stored = state.sources(database).get(PREDICTIONS_SOURCE)
+        return bool(stored and stored.key == key_of(self.record["stages"]["evaluate"]["outputs"]))
+
+    def was_done(self, stage: str, key: str | None) -> bool:
+        """Whether a stage was last done for this key."""
+        done = self.record["stages"].get(stage, {}).get("key")
+        return bool(done == key_of(key, self.record["versions"]["geneloom"]))
