@@ -1,6 +1,6 @@
-"""Print docs/commands.md, the help of every command.
+"""Print docs/reference/commands.md, the help of every command.
 
-python scripts/command_reference.py > docs/commands.md
+python scripts/command_reference.py > docs/reference/commands.md
 """
 
 from collections.abc import Iterator
