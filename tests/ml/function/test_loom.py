@@ -11,9 +11,9 @@ from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.loom import model as loom
 from geneloom.ml.function.loom.corrections import Background
-from geneloom.ml.function.loom.features import Signals
+from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.model import Loom
-from geneloom.ml.function.loom.stacker import Examples, Stacker
+from geneloom.ml.function.loom.stacker import MEMBERS, WIDTH, Examples, Stacker, loss_gradient, named_parts
 from geneloom.ml.function.solve import logistic_regression, ridge_weights
 from geneloom.ml.function.views import View, build_views
 
@@ -79,19 +79,34 @@ def test_ridge_matches_the_closed_form():
 def test_the_stacker_recovers_probabilities_from_a_sample_and_its_additions_sum_up():
     rng = np.random.default_rng(0)
     cause, bystander = rng.random((2, 20_000, 1), np.float32)
-    signals = Signals(np.full((2, 1), 0.1, np.float32), [rng.random(20_000)], [cause, bystander])
+    features = Features(np.full((2, 1), 0.1, np.float32), [rng.random(20_000)], [cause, bystander])
     truth = rng.random(cause.shape) < expit(4 * cause - 5)
     genes, terms = np.nonzero(truth | (rng.random(truth.shape) < 0.2))
-    chances = np.full(len(genes), 0.2, np.float32)
+    sampling_rates = np.full(len(genes), 0.2, np.float32)
     stacker = Stacker.fit(
-        Examples(signals.inputs(genes, terms), truth[genes, 0], chances, np.ones(len(genes))), rng
+        Examples(features.inputs(genes, terms), truth[genes, 0], sampling_rates, np.ones(len(genes))), rng
     )
 
-    log_odds, added = stacker.log_odds(signals)
+    log_odds, added = stacker.log_odds(features)
     assert np.abs(expit(log_odds) - expit(4 * cause - 5)).mean() < 0.01
-    silent = stacker.log_odds(replace(signals, pairs=[0 * cause, 0 * bystander]))[0]
+    silent = stacker.log_odds(replace(features, pairs=[0 * cause, 0 * bystander]))[0]
     np.testing.assert_allclose(added.sum(axis=0), log_odds - silent, atol=1e-3)
     assert added[0].mean() > 5 * np.abs(added[1]).mean()
+
+
+def test_the_stackers_gradient_is_that_of_torch():
+    import torch
+
+    rng = np.random.default_rng(0)
+    parameters, inputs = rng.normal(size=(7, MEMBERS * WIDTH)), rng.normal(size=(30, 5))
+    truth, offsets = rng.integers(2, size=(30, 1)).astype(float), rng.random((30, 1))
+    tracked = torch.tensor(parameters, requires_grad=True)
+    hidden, output, intercepts = named_parts(tracked)
+    units = (torch.tensor(inputs) @ hidden).relu() * output
+    log_odds = units.view(30, MEMBERS, WIDTH).sum(-1) + intercepts + torch.tensor(offsets)
+    targets = torch.tensor(truth).expand_as(log_odds)
+    (torch.nn.functional.binary_cross_entropy_with_logits(log_odds, targets) * MEMBERS).backward()
+    np.testing.assert_allclose(loss_gradient(parameters, inputs, truth, offsets), tracked.grad, atol=1e-9)
 
 
 def test_logistic_regression_matches_scikit_learn():

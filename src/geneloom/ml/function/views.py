@@ -12,8 +12,9 @@ from scipy import sparse
 
 from geneloom.ml.layer import Layer
 
-# In a vote, a node that n genes share weighs n to the minus this.
-_RARITY = 0.75
+# In a vote, a node that n genes share weighs n to the minus this: between cosine's 0.5 and the 1 of resource
+# allocation (Zhou, Lü and Zhang 2009).
+_HUB_EXPONENT = 0.75
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class View:
         layer = self.layer
         if self._meets_halfway:
             counts, holders = self._halfway
-            rare = _unit_rows(counts, inverse(holders, _RARITY))
+            rare = _unit_rows(counts, inverse(holders, _HUB_EXPONENT))
             labels = (layer.genes, layer.labels[len(layer.factors) // 2], layer.genes)
             return Layer(layer.name, (rare, sparse.csr_array(rare.T)), labels, symmetric=True)
         hops = (
@@ -93,12 +94,12 @@ def inverse(values: np.ndarray, power: float = 1) -> np.ndarray:
     return np.power(values, -float(power), out=np.zeros(values.shape), where=values > 0).astype(np.float32)
 
 
-def per_voter(heard: np.ndarray) -> np.ndarray:
-    """What turns each gene's votes into a share of all it `heard`; a few faint voters get less than all."""
-    return inverse(heard + 0.1 * typical(heard))
+def per_voter(known_degree: np.ndarray) -> np.ndarray:
+    """One over each gene's weighted degree to known genes, smoothed so that a few weak links count less."""
+    return inverse(known_degree + 0.1 * positive_mean(known_degree))
 
 
-def typical(values: np.ndarray) -> float:
+def positive_mean(values: np.ndarray) -> float:
     """The mean of the positive values, or 1 if there are none."""
     return float(values[values > 0].mean()) if (values > 0).any() else 1.0
 

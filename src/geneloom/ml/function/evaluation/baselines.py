@@ -66,13 +66,13 @@ class NeighbourVoting:
 
     def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
         """Genes by terms."""
-        ballots = sparse.hstack([labels.matrix, labels.known[:, None]], format="csr", dtype=np.float32)
-        votes = np.zeros((len(genes), ballots.shape[1]), np.float32)
+        label_matrix = sparse.hstack([labels.matrix, labels.known[:, None]], format="csr", dtype=np.float32)
+        votes = np.zeros((len(genes), label_matrix.shape[1]), np.float32)
         for network in self._networks:
             # The genes are unknown, so their walks back to themselves bring no votes.
             for first, *rest in (direction.factors for direction in network.directions):
                 votes += (
-                    first[genes] @ reduce(lambda sent, hop: hop @ sent, reversed(rest), ballots)
+                    first[genes] @ reduce(lambda sent, hop: hop @ sent, reversed(rest), label_matrix)
                 ).toarray()
         return votes[:, :-1] * inverse(votes[:, -1:])
 

@@ -115,7 +115,7 @@ def term_metrics(
     )
     observations = np.clip(len(scores) - table["positives"], 1, np.maximum(np.diff(units.indptr), 1))
     for name in ("auc", "ap"):
-        table[f"{name}_low"], table[f"{name}_high"] = _wilson(table[name], observations)
+        table[f"{name}_low"], table[f"{name}_high"] = wilson_interval(table[name], observations)
     return table
 
 
@@ -171,7 +171,8 @@ def _true_rates(term: Ranked) -> np.ndarray:
     return np.interp(_FALSE_RATES, false / term.negatives, true / len(term.positives), left=0)
 
 
-def _wilson(share: Any, observations: Any) -> tuple[Any, Any]:
+def wilson_interval(share: Any, observations: Any) -> tuple[Any, Any]:
+    """The ends of the 95% interval of a share (Wilson 1927); the arguments may be arrays."""
     slack = _Z95**2 / observations
     reach = np.sqrt(slack * share * (1 - share) + slack**2 / 4)
     low, high = ((share + slack / 2 + sign * reach) / (1 + slack) for sign in (-1, 1))

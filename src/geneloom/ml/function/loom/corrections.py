@@ -11,25 +11,25 @@ from scipy.special import expit
 
 from geneloom.ml.function.inputs import Evidence, Labels
 from geneloom.ml.function.solve import logistic_regression
-from geneloom.ml.function.views import View, inverse, rescaled, typical
+from geneloom.ml.function.views import View, inverse, positive_mean, rescaled
 
 _PENALTY = 10.0
 # Terms are related if the squared cosine of their gene sets is at least this.
 _MIN_RELATION = 0.02
-_RELATED_PULL, _OBSCURITY_PULL = 0.5, 2.0
+_RELATED_WEIGHT, _STUDY_BIAS_WEIGHT = 0.5, 2.0
 
 
 @dataclass(frozen=True)
-class Rivalry:
+class TermCompetition:
     """How far a gene's other likely terms lower a term's odds, as they do where terms are exclusive."""
 
     coefficients: np.ndarray
 
     @classmethod
-    def fit(cls, rehearsed: Sequence[tuple[np.ndarray, np.ndarray]]) -> Rivalry:
+    def fit(cls, held_out: Sequence[tuple[np.ndarray, np.ndarray]]) -> TermCompetition:
         """From pairs of genes-by-terms log-odds and truths."""
-        design = np.vstack([cls._design(log_odds).reshape(-1, 2) for log_odds, _ in rehearsed])
-        log_odds, truth = (np.concatenate(arrays, axis=None) for arrays in zip(*rehearsed, strict=True))
+        design = np.vstack([cls._design(log_odds).reshape(-1, 2) for log_odds, _ in held_out])
+        log_odds, truth = (np.concatenate(arrays, axis=None) for arrays in zip(*held_out, strict=True))
         return cls(logistic_regression(design, truth, log_odds, _PENALTY))
 
     def applied(self, log_odds: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ class Background:
     """
 
     def __init__(self, evidence: Evidence, views: Sequence[View], labels: Labels) -> None:
-        self._obscurity = _obscurity(evidence, views, labels.known)
+        self._study_bias = _study_bias(evidence, views, labels.known)
         members = labels.matrix.astype(np.float32)
         sizes = members.sum(axis=0)
         relations = sparse.csr_array(members.T @ members).power(2)
@@ -61,22 +61,22 @@ class Background:
         relations = relations + relations.T
         total = relations.sum(axis=1)
         self._related = rescaled(relations, sizes * inverse(total), inverse(sizes))
-        self._pull = (_RELATED_PULL * total / (total + 1)).astype(np.float32)
+        self._pull = (_RELATED_WEIGHT * total / (total + 1)).astype(np.float32)
 
     def applied(self, scores: np.ndarray, genes: np.ndarray) -> np.ndarray:
         """Corrected probabilities, for `genes` by all terms."""
         scores = np.maximum(scores, 1e-12)
         related = np.clip((self._related @ scores.T).T, 1e-12, 1)
-        shift = self._pull * np.log(related / scores) - _OBSCURITY_PULL * self._obscurity[genes, None]
+        shift = self._pull * np.log(related / scores) - _STUDY_BIAS_WEIGHT * self._study_bias[genes, None]
         return scores * np.exp((1 - np.sqrt(scores)) * shift)
 
 
-def _obscurity(evidence: Evidence, views: Sequence[View], known: np.ndarray) -> np.ndarray:
+def _study_bias(evidence: Evidence, views: Sequence[View], known: np.ndarray) -> np.ndarray:
     """The log of how much less likely a gene is to be known, by its links, than 3 in 4 known genes are."""
     columns = [transfer.sum(axis=1) > 0 for transfer in evidence.transfers.values()]
     for view in views:
         degree, links = view.votes.degree, np.diff(view.layer.factors[0].indptr)
-        columns += [degree > 0, np.log1p(links), np.log1p(4 * np.maximum(degree, 0) / typical(degree))]
+        columns += [degree > 0, np.log1p(links), np.log1p(4 * np.maximum(degree, 0) / positive_mean(degree))]
     design = np.array([*columns, np.ones(len(known))]).T
     design[:, :-1] -= design[:, :-1].mean(axis=0)
     surprise = np.logaddexp(0, -design @ logistic_regression(design, known, 0, _PENALTY))

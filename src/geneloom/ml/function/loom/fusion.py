@@ -12,7 +12,7 @@ from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.views import View, inverse, per_voter, rescaled
 
-# A weaker view adds more noise and time than signal to the fusion. Its own votes still count.
+# A weaker view adds more noise and time than feature to the fusion. Its own votes still count.
 _MIN_STRENGTH = 0.2
 
 
@@ -33,14 +33,14 @@ def fuse(views: Sequence[View], labels: Labels, terms: np.ndarray, half: np.ndar
     """Weigh each view by how well its votes predict `terms` from the mask `half` to the rest, and back."""
     truth = labels.matrix[:, terms]
     sides = [labels.known & half, labels.known & ~half]
-    ballots = [truth.multiply(side[:, None]).astype(np.float32).toarray() for side in sides]
+    weighted_labels = [truth.multiply(side[:, None]).astype(np.float32).toarray() for side in sides]
     tested = [np.flatnonzero(side) for side in reversed(sides)]
     answers = truth[np.concatenate(tested)]
 
     def precision(view: View) -> float:
         shares = [
-            (view.votes @ ballot)[genes] * per_voter(view.votes @ side)[genes, None]
-            for ballot, side, genes in zip(ballots, sides, tested, strict=True)
+            (view.votes @ side_labels)[genes] * per_voter(view.votes @ side)[genes, None]
+            for side_labels, side, genes in zip(weighted_labels, sides, tested, strict=True)
         ]
         return mean_ap(np.vstack(shares), answers)
 

@@ -10,9 +10,9 @@ from scipy.special import expit
 from geneloom.ml.function.contributions import STEP
 from geneloom.ml.function.evaluation.folds import assign_folds
 from geneloom.ml.function.inputs import Evidence, Labels
-from geneloom.ml.function.loom.corrections import Background, Rivalry
-from geneloom.ml.function.loom.feature_builder import Reader
-from geneloom.ml.function.loom.features import Signals
+from geneloom.ml.function.loom.corrections import Background, TermCompetition
+from geneloom.ml.function.loom.feature_builder import FeatureBuilder
+from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.fusion import Fusion, fuse
 from geneloom.ml.function.loom.stacker import Examples, Stacker
 from geneloom.ml.function.views import build_views
@@ -27,8 +27,8 @@ _INNER_FOLD_LIMITS = (5, 10)
 # Most genes are hidden with their whole group, as unknown genes are. This share is hidden alone,
 # to learn what an annotated group-mate is worth.
 _HIDDEN_ALONE = 0.04
-_MIN_CHANCE, _MAX_EXAMPLES_PER_REHEARSAL = 0.02, 60_000
-_RIVALRY_GENES = 300
+_MIN_SAMPLING_RATE, _MAX_EXAMPLES_PER_REHEARSAL = 0.02, 60_000
+_COMPETITION_GENES = 300
 
 
 class Loom:
@@ -50,38 +50,44 @@ class Loom:
         """What `score` gives, and genes by `sources` by terms of the log-odds added, in int8 `STEP`s."""
         rng = np.random.default_rng(self._seed)
         fusion = fuse(self._views, labels, self._blocks[0], self._folds(2, rng) == 0)
-        stacker, rivalry = self._train(labels, fusion, rng)
+        stacker, competition = self._train(labels, fusion, rng)
 
-        reader = Reader(self._evidence, self._views, fusion, labels, genes)
+        builder = FeatureBuilder(self._evidence, self._views, fusion, labels, genes)
         scores = np.empty((len(genes), len(self._evidence.terms)), np.float32)
         steps = np.empty((len(genes), len(self.sources), scores.shape[1]), np.int8)
         for terms in self._blocks:
-            signals = reader.read(terms)
+            features = builder.build(terms)
             for span in spans(len(genes), _PAIRS_AT_ONCE // len(terms)):
-                few = signals.of(span)
+                few = features.of(span)
                 log_odds, added = stacker.log_odds(few)
-                scores[span, terms] = expit(rivalry.applied(log_odds))
+                scores[span, terms] = expit(competition.applied(log_odds))
                 by_source = few.by_source(added, len(self.sources)).swapaxes(0, 1)
                 steps[span, :, terms] = np.rint(by_source / STEP).clip(-127, 127)
-            del signals, few  # Or two blocks' signals would be in memory at once.
+            del features, few  # Or two blocks' features would be in memory at once.
         background = Background(self._evidence, self._views, labels)
         for span in spans(len(genes), _GENES_AT_ONCE):
             scores[span] = background.applied(scores[span], genes[span])
         return scores, steps
 
-    def _train(self, labels: Labels, fusion: Fusion, rng: np.random.Generator) -> tuple[Stacker, Rivalry]:
+    def _train(
+        self, labels: Labels, fusion: Fusion, rng: np.random.Generator
+    ) -> tuple[Stacker, TermCompetition]:
         samples, whole_genes = [], []
-        for turn, hidden in enumerate(self._rehearsals(labels, rng)):
+        for turn, hidden in enumerate(self._inner_folds(labels, rng)):
             genes, terms = np.flatnonzero(hidden), self._blocks[turn % len(self._blocks)]
-            signals = Reader(self._evidence, self._views, fusion, labels.hiding(hidden), genes).read(terms)
+            features = FeatureBuilder(
+                self._evidence, self._views, fusion, labels.hiding(hidden), genes
+            ).build(terms)
             truth = labels.matrix[genes][:, terms].toarray()
-            samples.append(_sample(signals, truth, rng))
-            few = rng.permutation(len(genes))[:_RIVALRY_GENES]
-            whole_genes.append((signals.of(few), truth[few]))
+            samples.append(_sample(features, truth, rng))
+            few = rng.permutation(len(genes))[:_COMPETITION_GENES]
+            whole_genes.append((features.of(few), truth[few]))
         stacker = Stacker.fit(Examples(*map(np.concatenate, zip(*samples, strict=True))), rng)
-        return stacker, Rivalry.fit([(stacker.log_odds(signals)[0], truth) for signals, truth in whole_genes])
+        return stacker, TermCompetition.fit(
+            [(stacker.log_odds(features)[0], truth) for features, truth in whole_genes]
+        )
 
-    def _rehearsals(self, labels: Labels, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def _inner_folds(self, labels: Labels, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Masks of known genes to hide in turn."""
         groups = self._evidence.groups
         count = int(np.clip(_REHEARSED_PAIRS // (len(groups) * len(self._blocks[0])), *_REHEARSAL_LIMITS))
@@ -98,15 +104,20 @@ class Loom:
         return assign_folds(self._evidence.groups, count, int(rng.integers(2**32)))
 
 
-def _sample(signals: Signals, truth: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+def _sample(features: Features, truth: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     """The fields of `Examples`. False pairs are kept the more often, the more they look like true ones."""
-    frequencies = signals.frequencies[0]
-    loudest = np.zeros(truth.shape, np.float32)
-    for signal in signals.blends or signals.owners:
-        np.maximum(loudest, signals.pairs[signal], out=loudest)
-    chances = np.minimum(_MIN_CHANCE + 3 * frequencies + 0.25 * loudest**4, 1)
-    kept = truth | (rng.random(truth.shape) < chances)
+    frequencies = features.frequencies[0]
+    largest_feature = np.zeros(truth.shape, np.float32)
+    for feature in features.combined or features.sources:
+        np.maximum(largest_feature, features.pairs[feature], out=largest_feature)
+    sampling_rates = np.minimum(_MIN_SAMPLING_RATE + 3 * frequencies + 0.25 * largest_feature**4, 1)
+    kept = truth | (rng.random(truth.shape) < sampling_rates)
     kept &= rng.random(truth.shape) * kept.sum() < _MAX_EXAMPLES_PER_REHEARSAL
     genes, terms = np.nonzero(kept)
     # Rare terms weigh more than their few genes would give them.
-    return signals.inputs(genes, terms), truth[kept], chances[kept], frequencies[terms].astype(float) ** -0.5
+    return (
+        features.inputs(genes, terms),
+        truth[kept],
+        sampling_rates[kept],
+        frequencies[terms].astype(float) ** -0.5,
+    )

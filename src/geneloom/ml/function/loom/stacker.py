@@ -1,6 +1,7 @@
-"""The small neural network, shared by all terms, that turns signals into the log-odds of an annotation.
+"""The small neural network, shared by all terms, that turns features into the log-odds of an annotation.
 
-It is plain numpy: a fit takes about as long as importing torch, and folds share no random state.
+The gradient is written out in numpy, and a test holds it to torch's. With autograd a fit took 0.66 s in place
+of 0.38 s, after 2.3 s of imports, which doubles the evaluation of a small study.
 """
 
 from __future__ import annotations
@@ -10,14 +11,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from geneloom.ml.function.loom.features import Signals
+from geneloom.ml.function.loom.features import Features
 
-# Several narrow networks train side by side, and their mean is one wide network.
-_MEMBERS, _WIDTH = 6, 10
+# An ensemble of narrow networks trains side by side, and their mean is one wide network. The sizes and the
+# schedule were chosen by cross-validation on the potato and yeast examples.
+MEMBERS, WIDTH = 6, 10
 _BATCH, _EPOCHS, _STEP_LIMITS = 512, 40, (300, 1500)
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 1.0
-# A signal that hardly varies in training is not blown up to unit variance.
-_MIN_SPREAD = 0.1
+# Adam's usual values (Kingma and Ba 2015), with a shorter memory in the second moment for so few steps.
+_BETA1, _BETA2, _EPSILON = 0.9, 0.99, 1e-8
+# A feature that hardly varies in training is not blown up to unit variance.
+_MIN_DEVIATION = 0.1
+_MEMBER_OF_UNIT = np.eye(MEMBERS, dtype=np.float32).repeat(WIDTH, axis=0)
 
 
 @dataclass(frozen=True)
@@ -25,15 +30,15 @@ class Examples:
     """Gene-term pairs to learn from: all the true ones, and a sample of the false ones.
 
     Attributes:
-        inputs: Pairs by signals.
+        inputs: Pairs by features.
         truth: Whether each pair is true.
-        chances: How likely each pair was to be sampled, had it been false.
+        sampling_rates: How likely each pair was to be sampled, had it been false.
         importance: In proportion to how often each pair is to be drawn.
     """
 
     inputs: np.ndarray
     truth: np.ndarray
-    chances: np.ndarray
+    sampling_rates: np.ndarray
     importance: np.ndarray
 
 
@@ -49,56 +54,77 @@ class Stacker:
     @classmethod
     def fit(cls, examples: Examples, rng: np.random.Generator) -> Stacker:
         """Minimise the log loss by AdamW. An offset undoes the sampling (Fithian and Hastie 2014)."""
-        truth, offsets = examples.truth[:, None], -np.log(examples.chances)[:, None]
-        centre, spread = examples.inputs.mean(axis=0), np.maximum(examples.inputs.std(axis=0), _MIN_SPREAD)
-        inputs = np.ones((len(truth), len(centre) + 1), np.float32)
-        inputs[:, :-1] = (examples.inputs - centre) / spread
+        truth, offsets = examples.truth[:, None], -np.log(examples.sampling_rates)[:, None]
+        mean, deviation = examples.inputs.mean(axis=0), examples.inputs.std(axis=0).clip(_MIN_DEVIATION)
+        inputs = np.ones((len(truth), len(mean) + 1), np.float32)
+        inputs[:, :-1] = (examples.inputs - mean) / deviation
 
-        # One array holds all parameters: a row for each input, the bias, the output, and the intercepts.
-        parameters = np.zeros((inputs.shape[1] + 2, _MEMBERS * _WIDTH), np.float32)
-        first, output, intercepts = parameters[:-2], parameters[-2], parameters[-1, :_MEMBERS]
-        first[:-1] = rng.normal(0, 0.5 / np.sqrt(len(first)), first[:-1].shape)
-        output[:] = rng.normal(0, 1 / np.sqrt(_WIDTH), len(output))
+        parameters = np.zeros((inputs.shape[1] + 2, MEMBERS * WIDTH), np.float32)
+        hidden, output, intercepts = named_parts(parameters)
+        hidden[:-1] = rng.normal(0, 0.5 / np.sqrt(len(hidden)), hidden[:-1].shape)
+        output[:] = rng.normal(0, 1 / np.sqrt(WIDTH), len(output))
         intercepts[:] = np.log((truth.sum() + 1) / (np.exp(offsets[~truth]).sum() + 1))
-        member_of = np.eye(_MEMBERS, dtype=np.float32).repeat(_WIDTH, axis=0)
-        gradient, momentum, energy = np.zeros((3, *parameters.shape), np.float32)
 
+        first_moment, second_moment = np.zeros((2, *parameters.shape), np.float32)
         batches = _batches(examples.importance, rng)
-        for step, chosen in enumerate(batches, 1):
-            batch, heads = inputs[chosen], member_of * output[:, None]
-            active = np.maximum(batch @ first, 0)
-            error = (expit(active @ heads + intercepts + offsets[chosen]) - truth[chosen]) / _BATCH
-            gradient[:-2] = batch.T @ (error @ heads.T * (active > 0))
-            gradient[-2] = (active.T @ error * member_of).sum(axis=1)
-            gradient[-1, :_MEMBERS] = error.sum(axis=0)
-            momentum += 0.1 * (gradient - momentum)
-            energy += 0.01 * (gradient**2 - energy)
+        for step, batch in enumerate(batches, 1):
+            gradient = loss_gradient(parameters, inputs[batch], truth[batch], offsets[batch])
+            first_moment += (1 - _BETA1) * (gradient - first_moment)
+            second_moment += (1 - _BETA2) * (gradient**2 - second_moment)
             rate = _LEARNING_RATE * (1 - step / len(batches))
-            first[:-1] *= 1 - rate * _WEIGHT_DECAY
-            parameters -= rate / (1 - 0.9**step) * momentum / (np.sqrt(energy / (1 - 0.99**step)) + 1e-8)
-        weights = first[:-1] / spread[:, None]
-        return cls(weights, first[-1] - centre @ weights, output / _MEMBERS, float(intercepts.mean()))
+            hidden[:-1] *= 1 - rate * _WEIGHT_DECAY
+            scale = np.sqrt(second_moment / (1 - _BETA2**step)) + _EPSILON
+            parameters -= rate / (1 - _BETA1**step) * first_moment / scale
+        weights = hidden[:-1] / deviation[:, None]
+        return cls(weights, hidden[-1] - mean @ weights, output / MEMBERS, float(intercepts.mean()))
 
-    def log_odds(self, signals: Signals) -> tuple[np.ndarray, np.ndarray]:
-        """Genes by terms of log-odds, and pair signals by genes by terms of what each added to them.
+    def log_odds(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Genes by terms of log-odds, and pair features by genes by terms of what each added to them.
 
         The additions are integrated gradients (Sundararajan et al. 2017), which are exact for this
-        network: they sum to the change from the log-odds with all pair signals at 0.
+        network: they sum to the change from the log-odds with all pair features at 0.
         """
-        pairs = np.array(signals.pairs, np.float32).reshape(len(signals.pairs), -1)
-        for_pairs, for_genes, for_terms = np.split(self.weights, [len(pairs), -len(signals.frequencies)])
-        by_gene = np.array(signals.genes, np.float32).T @ for_genes
-        by_term = np.log(signals.frequencies).T @ for_terms + self.bias
+        pairs = np.array(features.pairs, np.float32).reshape(len(features.pairs), -1)
+        for_pairs, for_genes, for_terms = np.split(self.weights, [len(pairs), -len(features.frequencies)])
+        by_gene = np.array(features.genes, np.float32).T @ for_genes
+        by_term = np.log(features.frequencies).T @ for_terms + self.bias
         shape = (len(by_gene), len(by_term))
-        silent = (by_gene[:, None] + by_term).reshape(-1, len(self.bias))
+        baseline = (by_gene[:, None] + by_term).reshape(-1, len(self.bias))
         active = pairs.T @ for_pairs
-        active += silent
-        push = active - silent
+        active += baseline
+        push = active - baseline
         np.maximum(active, 0, out=active)
-        slope = active - np.maximum(silent, 0, out=silent)
+        slope = active - np.maximum(baseline, 0, out=baseline)
         slope /= push + np.float32(1e-20)
         added = (for_pairs * self.output) @ slope.T * pairs
         return (active @ self.output + self.intercept).reshape(shape), added.reshape(-1, *shape)
+
+
+def named_parts(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Views of the one array of parameters: hidden weights (bias last), output weights and intercepts."""
+    return parameters[:-2], parameters[-2], parameters[-1, :MEMBERS]
+
+
+def loss_gradient(
+    parameters: np.ndarray, inputs: np.ndarray, truth: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    """The gradient of the members' summed mean log loss, in the layout of `parameters`.
+
+    Args:
+        inputs: Examples by features, with a last column of ones.
+        truth, offsets: Examples by 1.
+    """
+    hidden, output, intercepts = named_parts(parameters)
+    heads = _MEMBER_OF_UNIT * output[:, None]
+    activations = np.maximum(inputs @ hidden, 0)
+    error = (expit(activations @ heads + intercepts + offsets) - truth) / len(inputs)
+
+    gradient = np.zeros_like(parameters)
+    of_hidden, of_output, of_intercepts = named_parts(gradient)
+    of_hidden[:] = inputs.T @ (error @ heads.T * (activations > 0))
+    of_output[:] = (activations.T @ error * _MEMBER_OF_UNIT).sum(axis=1)
+    of_intercepts[:] = error.sum(axis=0)
+    return gradient
 
 
 def _batches(importance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
