@@ -1,29 +1,31 @@
 """Rank gene functions and infer expression from a knowledge graph of a lab's own files."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from geneloom.errors import GeneloomError
+from geneloom.version import VERSION
 
 if TYPE_CHECKING:
+    from geneloom import ml
     from geneloom.pipeline.expression.predict import infer_expression
     from geneloom.results import Results
     from geneloom.study import Study
 
-__all__ = ["GeneloomError", "Results", "Study", "infer_expression"]
+__version__ = VERSION
+__all__ = ["GeneloomError", "Results", "Study", "__version__", "infer_expression", "ml"]
+
+# Imported on first use, so that `geneloom --help` and `geneloom.ml` need no database driver.
+_MODULES = {"Study": "study", "Results": "results", "infer_expression": "pipeline.expression.predict"}
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `geneloom --help` and `geneloom.ml` need no database driver.
-    if name == "Study":
-        from geneloom.study import Study
+    if name == "ml":
+        return import_module(f"{__name__}.ml")
+    if name in _MODULES:
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-        return Study
-    if name == "Results":
-        from geneloom.results import Results
 
-        return Results
-    if name == "infer_expression":
-        from geneloom.pipeline.expression.predict import infer_expression
-
-        return infer_expression
-    raise AttributeError(f"module 'geneloom' has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return __all__

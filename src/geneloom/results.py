@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from geneloom.errors import DatabaseError
+from geneloom.errors import DatabaseError, InputError
 from geneloom.files import DEFAULT_OUT
+from geneloom.store import names
+from geneloom.store.records import read_record
 from geneloom.store.run_record import RunRecord
+from geneloom.store.runs import run_folder
+from geneloom.store.tables import read_result, read_scores
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -32,17 +37,64 @@ class Results:
 
     def __init__(self, out: str | os.PathLike[str] = DEFAULT_OUT) -> None:
         self.out = Path(out).expanduser().resolve()
-        self._blocks: list[ExitStack] = []
-        self._kept: Database | None = None
+        self._lock = threading.Lock()
+        self._users = 0
+        self._connection = ExitStack()
+        self._database: Database | None = None
+        self._last_record: RunRecord | None = None
 
     def __enter__(self) -> Self:
-        self._blocks.append(ExitStack())
+        with self._lock:
+            self._users += 1
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._blocks.pop().close()
-        if not self._blocks:
-            self._kept = None
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._database = None
+                self._connection.close()
+
+    def predictions(self, run: str | None = None) -> pd.DataFrame:
+        """predictions.tsv: a row for each predicted gene and term, the most precise first.
+
+        Args:
+            run: A name from `runs`; by default the current run.
+        """
+        return read_result(self._folder(run, "predict", names.PREDICTIONS), names.PREDICTIONS)
+
+    def scores(self, run: str | None = None, *, terms: Sequence[str] | None = None) -> pd.DataFrame:
+        """Genes by terms, indexed by gene. A known gene's scores come from the fold that held it out.
+
+        Args:
+            run: A name from `runs`; by default the current run.
+            terms: Read only these columns.
+        """
+        terms = [terms] if isinstance(terms, str) else terms
+        scores = read_scores(self._folder(run, "evaluate", names.SCORES), terms)
+        if missing := [term for term in terms or () if term not in scores]:
+            raise InputError(f"This run did not score the term {missing[0]!r}. `metrics` lists its terms.")
+        return scores
+
+    def metrics(self, run: str | None = None) -> pd.DataFrame:
+        """metrics.tsv: a row for each split, model and term, the baselines included.
+
+        Args:
+            run: A name from `runs`; by default the current run.
+        """
+        return read_result(self._folder(run, "evaluate", names.METRICS), names.METRICS)
+
+    def runs(self) -> pd.DataFrame:
+        """A row for each run, with its model, mean AP and AUC, and folder; the current one first."""
+        from geneloom.store.comparison import list_runs
+
+        return list_runs(self.out)
+
+    def compare(self, *runs: str, metric: str = "ap") -> pd.DataFrame:
+        """Terms by runs: a column of `metrics` for the terms that the runs share. By default all runs."""
+        from geneloom.store.comparison import compare_runs
+
+        return compare_runs(self.out, runs, metric)
 
     def query(
         self, cypher: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False
@@ -79,7 +131,7 @@ class Results:
         """A layer, by default all fused. Each gene keeps its strongest `neighbours`, or all for None."""
         from geneloom.export.networks import network
 
-        return network(RunRecord(self.out), layer, neighbours)
+        return network(self._record(), layer, neighbours)
 
     def neighbourhood(self, gene: str, *, neighbours: int = 25) -> nx.MultiDiGraph:
         """A gene and its nearest in the fused network, with an edge for each layer that links two of them."""
@@ -94,7 +146,7 @@ class Results:
         """What the embed stage made, as one table: gene, then the dimensions of each layer."""
         from geneloom.export.features import embeddings
 
-        return embeddings(RunRecord(self.out))
+        return embeddings(self._record())
 
     def hetero_data(self) -> HeteroData:
         """The graph, less its predictions, for torch-geometric."""
@@ -103,13 +155,29 @@ class Results:
         with self._open() as (_, database):
             return hetero_data(database)
 
+    def _record(self) -> RunRecord:
+        """The same record for as long as run.json is the same, since it caches what it reads."""
+        last = self._last_record
+        if last is None or last.record != read_record(self.out):
+            last = self._last_record = RunRecord(self.out)
+        return last
+
+    def _folder(self, run: str | None, stage: str, file: str) -> Path:
+        """The folder of a run, once one of its files is known to be whole."""
+        folder = run_folder(self.out, run)
+        RunRecord(self.out, folder).require(stage, file)
+        return folder
+
     @contextmanager
     def _open(self, whole: bool = True) -> Iterator[tuple[RunRecord, Database]]:
         from geneloom.graph.database import connect
 
-        study = RunRecord(self.out)
+        study = self._record()
         with self:
-            self._kept = self._kept or self._blocks[0].enter_context(connect(self.out))
-            if whole and (fault := study.graph_fault(self._kept)):
+            with self._lock:
+                database = self._database = self._database or self._connection.enter_context(
+                    connect(self.out)
+                )
+            if whole and (fault := study.graph_fault(database)):
                 raise DatabaseError(fault)
-            yield study, self._kept
+            yield study, database

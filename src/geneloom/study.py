@@ -9,14 +9,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geneloom.config import read_config
-from geneloom.files import DEFAULT_OUT, read_json, read_tsv
+from geneloom.files import DEFAULT_OUT
+from geneloom.layer_paths import definitions
 from geneloom.ml.scheduler import scheduled
 from geneloom.pipeline import load
-from geneloom.pipeline.embed import embed_layers, embedded_layers, read_embeddings
+from geneloom.pipeline.embed import embed_layers
 from geneloom.pipeline.expression import runs as expression
 from geneloom.pipeline.function import FunctionRun
-from geneloom.pipeline.layers import definitions, export_layers, layer_names, read_layers, read_table
+from geneloom.pipeline.layers import export_layers
 from geneloom.results import Results
+from geneloom.store import names
+from geneloom.store.records import SourceAccount, read_source_account
+from geneloom.store.tables import (
+    embedded_layers,
+    layer_names,
+    read_embeddings,
+    read_layers,
+    read_result,
+    read_table,
+)
 from geneloom.store.workspace import Workspace, take_folder
 
 if TYPE_CHECKING:
@@ -65,7 +76,7 @@ class Study(Results):
 
         folder = Path(out).expanduser()
         take_folder(folder, "simulated demo")
-        study = folder / "simulated" / "study.toml"
+        study = folder / names.SIMULATED / "study.toml"
         return cls(study if study.exists() else simulate(study.parent), out=out)
 
     def check(self) -> tuple[dict[str, Any], pd.DataFrame]:
@@ -78,11 +89,11 @@ class Study(Results):
             files_named(self.config.expression, self.data)
         return account, joined.unmatched
 
-    def load(self) -> dict[str, Any]:
+    def load(self) -> SourceAccount:
         """Load the sources into Neo4j, and give an account of the rows read, kept and dropped."""
         with self._workspace() as workspace:
             load.load(workspace, verify=True)
-        return read_json(self.out / load.SOURCES)
+        return read_source_account(self.out)
 
     def layers(self) -> dict[str, Layer]:
         """Derive the gene-gene layers by Cypher."""
@@ -104,26 +115,27 @@ class Study(Results):
         """Cross-validate a model beside the baselines, and give metrics.tsv."""
         with self._workspace() as workspace:
             FunctionRun(workspace, model, terms).evaluate()
-            return self._read("metrics.tsv")
+            return read_result(self.out, names.METRICS)
 
     def predict(self, model: str | None = None, terms: Sequence[str] | None = None) -> pd.DataFrame:
         """Rank functions for the genes that have none, and give predictions.tsv."""
         with self._workspace() as workspace:
             FunctionRun(workspace, model, terms).predict()
-            return self._read("predictions.tsv")
+            return read_result(self.out, names.PREDICTIONS)
 
     def svm_grid(self, terms: Sequence[str]) -> pd.DataFrame:
         """Cross-validate the paper's 84 SVM configurations on a few terms, and give svm_grid.tsv."""
         from geneloom.pipeline.svm_search import search_grid
 
         with self._workspace() as workspace:
-            return self._read(search_grid(workspace, terms))
+            return read_result(self.out, search_grid(workspace, terms))
 
     def report(self) -> Path:
         """Write report.html for the model and terms that were last evaluated."""
         with self._workspace() as workspace:
-            choice = workspace.record.get("choice", {})
-            return FunctionRun(workspace, choice.get("model"), choice.get("terms")).report()
+            choice = workspace.record.get("choice")
+            model, terms = (choice["model"], choice["terms"]) if choice else (None, None)
+            return FunctionRun(workspace, model, terms).report()
 
     def run(self, model: str | None = None, terms: Sequence[str] | None = None) -> Path:
         """Do every stage that the model needs, and give the path of the report."""
@@ -159,6 +171,3 @@ class Study(Results):
             scheduled(self._scheduler),
         ):
             yield workspace
-
-    def _read(self, name: str) -> pd.DataFrame:
-        return read_tsv(self.out / name, text=("gene", "term", "term_name", "evidence"))

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from geneloom.errors import DatabaseError
-from geneloom.graph.browser import content_policy
 from geneloom.graph.database import connect
+from geneloom.graph.server.browser_files import content_policy
 from geneloom.graph.server.distribution import NEO4J_VERSION
 from geneloom.graph.server.launch import HOST, SETTINGS
 

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from geneloom.errors import StudyError
-from geneloom.pipeline.layers import multiplied_out, read_table
+from geneloom.ml.layer import multiplied_out
+from geneloom.store.tables import read_table
 
 SHARED_REGULATOR = """
 [layers.shared_regulator]

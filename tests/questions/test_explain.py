@@ -8,7 +8,7 @@ import pytest
 
 from geneloom import Results
 from geneloom.errors import InputError, StudyError
-from geneloom.pipeline.layers import read_layers
+from geneloom.store.tables import read_layers
 
 
 @pytest.fixture(scope="module")

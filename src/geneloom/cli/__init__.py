@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from geneloom.cli import db, expression, inspect, questions, stages, start
+from geneloom.cli import db, expression, inspect, questions, runs, stages, start
 from geneloom.errors import GeneloomError
+from geneloom.version import VERSION
 
 
 class _Geneloom(click.Group):
@@ -23,7 +24,7 @@ class _Geneloom(click.Group):
         except GeneloomError as error:
             raise click.ClickException(str(error)) from error
         except KeyboardInterrupt:
-            click.echo("\nInterrupted. RunRecord stages are kept; run the same command to go on.", err=True)
+            click.echo("\nInterrupted. Finished stages are kept; run the same command to go on.", err=True)
             ctx.exit(130)
         except MemoryError as error:
             raise click.ClickException(
@@ -41,7 +42,7 @@ class _Geneloom(click.Group):
 @click.group(
     cls=_Geneloom, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
-@click.version_option(package_name="geneloom")
+@click.version_option(VERSION)
 def main() -> None:
     """Rank gene functions and infer expression from a knowledge graph of your own files.
 
@@ -54,6 +55,7 @@ def main() -> None:
 for command in (
     *start.COMMANDS,
     *stages.COMMANDS,
+    *runs.COMMANDS,
     *questions.COMMANDS,
     inspect.inspect,
     expression.expression,

@@ -28,7 +28,7 @@ def start(out: Path) -> None:
     Example: geneloom db start --out results
     """
     from geneloom.graph.server.local import Server
-    from geneloom.store.workspace import read_record
+    from geneloom.store.records import read_record
 
     read_record(out)
     server = Server(out)
@@ -71,7 +71,7 @@ def browse(out: Path) -> None:
 
     from geneloom.graph.browser import browser_link
     from geneloom.graph.database import connect
-    from geneloom.store.workspace import read_record
+    from geneloom.store.records import read_record
 
     read_record(out)
     with connect(out) as database:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from geneloom.cli.options import pass_study
-from geneloom.files import read_json
+from geneloom.store import names
+from geneloom.store.records import read_evaluation, read_layer_summaries, read_prediction_counts, read_record
 
 if TYPE_CHECKING:
     from geneloom.study import Study
@@ -51,7 +52,7 @@ def load(study: Study) -> None:
     geneloom load study.toml --out results
     """
     study.load()
-    click.echo(study.out / "sources.json")
+    click.echo(study.out / names.SOURCES)
 
 
 @click.command()
@@ -64,7 +65,7 @@ def layers(study: Study) -> None:
     """
     study.layers()
     click.echo("layer\tgenes\tpath")
-    for name, layer in read_json(study.out / "layers.json")["layers"].items():
+    for name, layer in read_layer_summaries(study.out).items():
         click.echo(f"{name}\t{layer['genes']}\t{layer['path']}")
 
 
@@ -77,7 +78,7 @@ def embed(study: Study) -> None:
     geneloom embed study.toml --out results
     """
     study.embed()
-    click.echo(study.out / "embeddings")
+    click.echo(study.out / names.EMBEDDING_FOLDER)
 
 
 @click.command()
@@ -92,7 +93,7 @@ def evaluate(study: Study, model: str | None, terms: list[str] | None) -> None:
     """
     study.evaluate(model, terms)
     _show_accuracy(study.out)
-    click.echo(study.out / "metrics.tsv")
+    click.echo(study.out / names.METRICS)
 
 
 @click.command()
@@ -107,7 +108,7 @@ def predict(study: Study, model: str | None, terms: list[str] | None) -> None:
     """
     study.predict(model, terms)
     _show_predictions(study.out)
-    click.echo(study.out / "predictions.tsv")
+    click.echo(study.out / names.PREDICTIONS)
 
 
 @click.command()
@@ -141,9 +142,10 @@ def show_run(study: Study, page: Path) -> None:
 
 
 def _show_accuracy(out: Path) -> None:
-    evaluation = read_json(out / "evaluation.json")
+    evaluation = read_evaluation(out)
     held_out = {"group": "homolog groups held out whole", "gene": "single genes held out"}
     terms, folds = evaluation["terms"], evaluation["folds"]
+    click.echo(f"Run: {read_record(out)['run']}")
     click.echo(f"Mean average precision (95% interval) over {terms:,} terms in {folds} folds")
     for split, models in list(evaluation["splits"].items())[: 2 if evaluation["splits_differ"] else 1]:
         click.echo(f"  {held_out[split if evaluation['splits_differ'] else 'gene']}:")
@@ -164,7 +166,7 @@ def _show_accuracy(out: Path) -> None:
 
 
 def _show_predictions(out: Path) -> None:
-    counts = read_json(out / "predictions.json")
+    counts = read_prediction_counts(out)
     click.echo(
         f"{counts['confident']:,} predictions for {counts['confident_genes']:,} genes have an expected "
         f"precision of 0.8 or more.\nOf {counts['unknown']:,} genes of unknown function, "

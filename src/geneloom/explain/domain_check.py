@@ -13,7 +13,7 @@ from scipy import sparse
 from geneloom import cypher
 from geneloom.labels.annotation_index import AnnotationIndex
 from geneloom.labels.ontology import incidence
-from geneloom.pipeline.layers import check_sources
+from geneloom.layer_paths import check_sources
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database

@@ -6,21 +6,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from pyarrow import parquet
 
 from geneloom import cypher
 from geneloom.errors import InputError
 from geneloom.explain.domain_check import DomainCheck
 from geneloom.explain.explanation import Annotation, Explanation, LayerEvidence, Prediction
 from geneloom.explain.tracer import Tracer
-from geneloom.files import read_json
 from geneloom.graph.browser import browser_link
 from geneloom.graph.metapath import literal
 from geneloom.graph.schema import PREDICTIONS_SOURCE
+from geneloom.layer_paths import check_sources
 from geneloom.ml.function.contributions import read_contributions
-from geneloom.pipeline.layers import check_sources
 from geneloom.questions.lookup import Gene, GeneFinder, Match, find_term, homologs
+from geneloom.store.names import CONTRIBUTIONS, SCORES
+from geneloom.store.records import read_evaluation
 from geneloom.store.run_record import RunRecord
+from geneloom.store.tables import read_scores
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
@@ -100,21 +101,16 @@ def _annotations(study: RunRecord, gene: str) -> list[Annotation]:
 
 def _score(study: RunRecord, gene: str, term: str) -> float | None:
     """The score of a pair, unless the model was not asked about the term."""
-    study.require("evaluate", "scores.parquet")
-    with parquet.ParquetFile(study.out / "scores.parquet") as file:
-        if term not in file.schema_arrow.names:
-            return None
-        # By position, since a dot in a column's name would be read as a step into a nested column.
-        scores = file.reader.read_all(column_indices=[0, file.schema_arrow.get_field_index(term)])
-    place = scores.column(0).index(gene).as_py()
-    return float(scores.column(1)[place].as_py()) if place >= 0 else None
+    study.require("evaluate", SCORES)
+    scores = read_scores(study.out, [term])
+    return float(scores.at[gene, term]) if term in scores and gene in scores.index else None
 
 
 def _hidden(study: RunRecord, gene: str, known: bool) -> np.ndarray:
     """Which genes' annotations cannot be behind this gene's score: its own, and those held out with it."""
     annotation_index = study.annotation_index
     groups = annotation_index.gene_table["group"]
-    if known and read_json(study.out / "evaluation.json")["split"] == "group":
+    if known and read_evaluation(study.out)["split"] == "group":
         return np.asarray(groups == groups[gene])
     return np.asarray(annotation_index.genes == gene)
 
@@ -123,7 +119,7 @@ def _layers(
     study: RunRecord, database: Database, gene: str, asked: Prediction, hidden: np.ndarray, paths: int
 ) -> list[LayerEvidence]:
     pair, scored = (gene, asked.term), asked.score is not None
-    added = read_contributions(study.out / "contributions.npz", *pair) if scored else {}
+    added = read_contributions(study.out / CONTRIBUTIONS, *pair) if scored else {}
     tracer = Tracer(study.annotation_index, database, study.out)
     trails = tracer.trace(
         {layer: [pair] for layer in tracer.layers}, paths, set(study.annotation_index.genes[hidden])

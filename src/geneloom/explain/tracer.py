@@ -14,17 +14,19 @@ from geneloom.config import Config
 from geneloom.explain.domain_check import DomainCheck
 from geneloom.explain.paths import PathFinder, Search, Walk, both_ways
 from geneloom.explain.wording import Wording, article_url
-from geneloom.files import read_json, read_tsv, replacing
+from geneloom.files import replacing
 from geneloom.graph.metapath import Hop, Metapath, Step
 from geneloom.graph.schema import GENE, HOMOLOG_OF
 from geneloom.labels.annotation_index import AnnotationIndex
+from geneloom.layer_paths import check_sources, evidence_sources
 from geneloom.ml.function.contributions import read_pairs
-from geneloom.pipeline.layers import LAYERS, check_sources, evidence_sources, layer_names
+from geneloom.store.names import CONTRIBUTIONS, EVIDENCE, PREDICTIONS
+from geneloom.store.records import read_layer_summaries
+from geneloom.store.tables import Tables, layer_names, read_result
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
 
-EVIDENCE = "evidence.parquet"
 PREDICTIONS_TRACED = 3000
 LAYERS_TRACED = 4
 PATHS_PER_LAYER = 2
@@ -62,7 +64,7 @@ class Tracer:
         self._annotation_index, self._database = annotation_index, database
         config = annotation_index.config
         self._finder = PathFinder(database, evidence_sources(config))
-        defined = read_json(out / LAYERS)["layers"]
+        defined = read_layer_summaries(out)
         self.layers = {
             name: (config.target, both_ways(Metapath.parse(defined[name]["path"], config.target)))
             for name in layer_names(out, without=config.function.without)
@@ -111,9 +113,9 @@ class Tracer:
 
 def write_evidence(config: Config, database: Database, out: Path) -> Path:
     """Store gene, term, layer, text and url of the best paths behind the most precise predictions."""
-    top = read_tsv(out / "predictions.tsv", text=("gene", "term"))[:PREDICTIONS_TRACED]
+    top = read_result(out, PREDICTIONS)[:PREDICTIONS_TRACED]
     genes, terms = top["gene"].tolist(), top["term"].tolist()
-    annotation_index = AnnotationIndex(config, out)
+    annotation_index = AnnotationIndex(config, Tables(out))
     tracer = Tracer(annotation_index, database, out)
     layers_of = dict(zip(zip(genes, terms, strict=True), _strongest(out, top, tracer.layers), strict=True))
     wanted = {layer: [pair for pair, best in layers_of.items() if layer in best] for layer in tracer.layers}
@@ -134,7 +136,7 @@ def write_evidence(config: Config, database: Database, out: Path) -> Path:
 
 def _strongest(out: Path, predictions: pd.DataFrame, layers: Iterable[str]) -> list[list[str]]:
     """For each prediction, the layers that added most to its score; all, if the model does not tell."""
-    path = out / "contributions.npz"
+    path = out / CONTRIBUTIONS
     with np.load(path) as stored:
         genes, terms = (
             pd.Index(stored[f"{axis}s"]).get_indexer(predictions[axis]) for axis in ("gene", "term")

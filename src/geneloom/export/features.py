@@ -11,8 +11,9 @@ from geneloom import cypher
 from geneloom.errors import StudyError
 from geneloom.graph.numbering import Numbering, joined
 from geneloom.graph.schema import EDGES, GENE, NODES, PREDICTED
-from geneloom.pipeline.embed import embedded_layers, embedding_key, read_embeddings
+from geneloom.store.keys import embedding_key
 from geneloom.store.run_record import RunRecord
+from geneloom.store.tables import embedded_layers, read_embeddings
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData

@@ -17,13 +17,13 @@ import pandas as pd
 from scipy import sparse
 
 from geneloom.errors import InputError
-from geneloom.files import read_json, replacing, spreadsheet_safe
+from geneloom.files import replacing, spreadsheet_safe
 from geneloom.ml.kernels.compiled import spans
 from geneloom.ml.kernels.strongest import strongest
-from geneloom.ml.layer import Layer
+from geneloom.ml.layer import Layer, multiplied_out
 from geneloom.ml.neighbours import require_count
-from geneloom.pipeline.layers import multiplied_out
 from geneloom.progress import track
+from geneloom.store.records import read_evaluation
 from geneloom.store.run_record import RunRecord
 
 if TYPE_CHECKING:
@@ -135,9 +135,10 @@ def _fused(study: RunRecord, layers: dict[str, Layer]) -> list[Layer]:
     """Layers whose sum is the fused network.
 
     Each is scaled by the roots of its genes' degrees and weighted by its share of the model's evidence, or
-    all alike if the model does not tell. A directed layer gives half its weight to each direction.
+    all alike if the model does not tell or saw other layers. A directed layer gives half its weight to each
+    direction.
     """
-    told = read_json(study.out / "evaluation.json")["layers"] if "evaluate" in study.record["stages"] else []
+    told = read_evaluation(study.out)["layers"] if study.evaluated_on_these_layers else []
     shares = {entry["layer"]: entry["share"] for entry in told if entry["layer"] in layers and entry["share"]}
     shares = shares or dict.fromkeys(layers, 1.0)
     parts = []

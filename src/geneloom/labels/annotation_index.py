@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from scipy import sparse
 from geneloom.config import Config
 from geneloom.labels.ontology import Ontology
 from geneloom.labels.task import training_annotations
-from geneloom.pipeline.layers import read_table
 
 
 class AnnotationIndex:
@@ -23,12 +22,12 @@ class AnnotationIndex:
         annotations: gene, species, term, source, evidence and date; those held out as later are not here.
     """
 
-    def __init__(self, config: Config, out: Path) -> None:
+    def __init__(self, config: Config, tables: Mapping[str, pd.DataFrame]) -> None:
         self.config = config
-        self.gene_table = read_table(out, "genes").set_index("gene")
+        self.gene_table = tables["genes"].set_index("gene")
         self.genes = self.gene_table.index
-        self.ontology = Ontology(read_table(out, "terms"), config.function.unknown)
-        self.annotations = training_annotations(config, read_table(out, "annotations"))
+        self.ontology = Ontology(tables["terms"], config.function.unknown)
+        self.annotations = training_annotations(config, tables["annotations"])
 
     @cached_property
     def labels(self) -> sparse.csc_array:

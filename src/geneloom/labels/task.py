@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from geneloom.config import Config, Function
 from geneloom.errors import StudyError
 from geneloom.labels.ontology import Ontology, incidence
 from geneloom.ml.function.inputs import Evidence, Holdout, Labels
-from geneloom.pipeline.layers import layer_names, read_layers, read_table
+from geneloom.ml.layer import Layer
 from geneloom.progress import say
 
 NEARLY_ALL = 0.9
@@ -31,13 +30,17 @@ class Task:
     term_names: dict[str, str]
 
 
-def read_task(config: Config, out: Path, terms: Sequence[str] | None = None) -> Task:
-    """Assemble a task from the files of the layers stage; `terms` overrides the study's choice."""
+def build_task(
+    config: Config,
+    tables: Mapping[str, pd.DataFrame],
+    layers: dict[str, Layer],
+    terms: Sequence[str] | None = None,
+) -> Task:
+    """Assemble a task from what the layers stage exported; `terms` overrides the study's choice."""
     settings = config.function
-    gene_table, annotations = read_table(out, "genes"), read_table(out, "annotations")
-    genes, ontology = pd.Index(gene_table["gene"]), Ontology(read_table(out, "terms"), settings.unknown)
-    layers = read_layers(out, layer_names(out, without=settings.without))
-    homologs = read_table(out, "homologs")
+    gene_table, annotations = tables["genes"], tables["annotations"]
+    genes, ontology = pd.Index(gene_table["gene"]), Ontology(tables["terms"], settings.unknown)
+    homologs = tables["homologs"]
 
     def learning_from(taught: pd.DataFrame, which: str) -> tuple[Evidence, Labels]:
         every = ontology.annotated(taught, genes)

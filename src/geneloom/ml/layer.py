@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import matmul
@@ -135,3 +136,19 @@ class Layer:
                 for hop in range(hops)
             )
             return cls(str(stored["name"]), factors, labels, bool(stored["symmetric"]))
+
+
+def multiplied_out(layers: Iterable[Layer], genes: Sequence[str]) -> sparse.csr_array:
+    """The sum of layers among some genes, in their order, without self-pairs."""
+    total = sparse.csr_array((len(genes), len(genes)), dtype=np.float32)
+    for layer in layers:
+        places = {gene: place for place, gene in enumerate(layer.genes.tolist())}
+        place = np.array([places.get(gene, -1) for gene in genes], np.int64)
+        found = np.flatnonzero(place >= 0)
+        ones = np.ones(len(found), np.float32)
+        pick = sparse.csr_array((ones, (found, place[found])), shape=(len(genes), len(layer.genes)))
+        product = pick
+        for factor in (*layer.factors[:-1], layer.factors[-1] @ pick.T):
+            product = product @ factor
+        total = total + product
+    return sparse.csr_array(sparse.triu(total, 1) + sparse.tril(total, -1))

@@ -4,38 +4,18 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from geneloom.config import Config
 from geneloom.files import replacing
-from geneloom.pipeline.layers import export_layers, layer_file, layer_names, read_layers, read_table
-from geneloom.pipeline.load import courses_file
+from geneloom.pipeline.layers import export_layers
 from geneloom.progress import track
-from geneloom.store.workspace import Workspace, key_of
+from geneloom.store.keys import embedding_key, is_complete_dtw
+from geneloom.store.names import courses_file, embedding_file
+from geneloom.store.tables import embedded_layers, read_layers, read_table
+from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from geneloom.ml.layer import Layer
-
-
-def embedding_file(out: Path, layer: str) -> Path:
-    """Where a layer's embedding is kept: genes by dimensions, the genes as in genes.parquet."""
-    return out / "embeddings" / f"{layer}.npy"
-
-
-def embedded_layers(config: Config, out: Path) -> list[str]:
-    """The layers that the study embeds."""
-    return layer_names(out, config.embedding.layers, config.function.without)
-
-
-def embedding_key(config: Config, out: Path, record: dict[str, Any]) -> str:
-    """Stands for what the embeddings are made of, as run.json now records it."""
-    layers, names = record["stages"]["layers"]["outputs"], embedded_layers(config, out)
-    hashes = {name: layers[layer_file(out, name).relative_to(out).as_posix()] for name in names}
-    complete = [name for name in names if _is_complete(config, out, record, name)]
-    graph = complete and record["stages"]["load"]["key"]
-    return key_of(hashes, graph, config.embedding.dimensions, config.seed)
 
 
 def embed_layers(workspace: Workspace) -> dict[str, str]:
@@ -43,18 +23,6 @@ def embed_layers(workspace: Workspace) -> dict[str, str]:
     export_layers(workspace)
     key = embedding_key(workspace.config, workspace.out, workspace.record)
     return workspace.once("embed", key, partial(_embed, workspace))
-
-
-def read_embeddings(out: Path, names: list[str]) -> dict[str, np.ndarray]:
-    """Embeddings as the embed stage stored them."""
-    import numpy as np
-
-    return {name: np.load(embedding_file(out, name)) for name in names}
-
-
-def _is_complete(config: Config, out: Path, record: dict[str, Any], name: str) -> bool:
-    file = courses_file(out, name).relative_to(out).as_posix()
-    return file in record["stages"].get("load", {}).get("outputs", ()) and name not in config.layers
 
 
 def _embed(workspace: Workspace) -> list[Path]:
@@ -66,7 +34,7 @@ def _embed(workspace: Workspace) -> list[Path]:
     names = embedded_layers(config, out)
     for name in track(names, "Embedding layers"):
         layer = read_layers(out, [name])[name]
-        if _is_complete(config, out, workspace.record, name):
+        if is_complete_dtw(config, out, workspace.record, name):
             layer = _completed(out, layer)
         features = embed(layer, config.embedding.dimensions, seed=config.seed, device=workspace.device)
         with replacing(embedding_file(out, name)) as file:

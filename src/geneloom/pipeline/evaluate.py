@@ -20,13 +20,10 @@ from geneloom.ml.function.evaluation.holdout import holdout_summary, new_annotat
 from geneloom.ml.function.evaluation.metrics import mean_ap, summarise, term_metrics
 from geneloom.ml.function.inputs import Evidence, Holdout, Labels
 from geneloom.ml.function.models import build_model
+from geneloom.store.names import CONTRIBUTIONS, EVALUATION, METRICS, SCORES
+from geneloom.store.records import Evaluation
 
-SCORES, CONTRIBUTIONS, METRICS, EVALUATION = FILES = (
-    "scores.parquet",
-    "contributions.npz",
-    "metrics.tsv",
-    "evaluation.json",
-)
+FILES = (SCORES, CONTRIBUTIONS, METRICS, EVALUATION)
 
 
 def evaluate(
@@ -40,7 +37,7 @@ def evaluate(
     seed: int = 0,
     device: str = "auto",
     holdout: Holdout | None = None,
-) -> dict[str, Any]:
+) -> Evaluation:
     """Write `FILES` into `out`, and return the content of evaluation.json.
 
     Args:
@@ -92,7 +89,7 @@ def evaluate(
             scores = cross_fit(past, then, earlier, [hidden], f"Fitting {model} to the past")[0].scores
         return holdout_summary(scores, degree, earlier, new, holdout.stated)
 
-    content = {
+    content: Evaluation = {
         "model": model,
         "split": split,
         "folds": folds,

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from geneloom.errors import StudyError
-from geneloom.pipeline.embed import embed_layers, embedded_layers, read_embeddings
-from geneloom.pipeline.layers import check_sources, export_layers
+from geneloom.layer_paths import check_sources
+from geneloom.pipeline.embed import embed_layers
+from geneloom.pipeline.layers import export_layers
 from geneloom.pipeline.load import loaded_database
-from geneloom.store.workspace import Workspace, key_of
+from geneloom.store.keys import key_of, prediction_key
+from geneloom.store.tables import Tables, embedded_layers, layer_names, read_embeddings, read_layers
+from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,12 +23,6 @@ if TYPE_CHECKING:
 
 LARGE_TASK = 10_000_000
 """From this many gene-term pairs, the fit needs the database's memory more than the seconds of a restart."""
-
-
-def prediction_key(record: dict[str, Any]) -> str:
-    """Stands for the scores, the layers and the graph that run.json now records."""
-    evaluate, layers, load = (record["stages"].get(name, {}) for name in ("evaluate", "layers", "load"))
-    return key_of(evaluate.get("outputs"), layers.get("outputs"), record["database"], load.get("key"))
 
 
 class FunctionRun:
@@ -51,15 +48,17 @@ class FunctionRun:
         """The evidence and labels, with embeddings if the model uses them."""
         from dataclasses import replace
 
-        from geneloom.labels.task import read_task
+        from geneloom.labels.task import build_task
 
         workspace = self._workspace
         export_layers(workspace)
-        task = read_task(workspace.config, workspace.out, self._terms)
+        config, out = workspace.config, workspace.out
+        layers = read_layers(out, layer_names(out, without=config.function.without))
+        task = build_task(config, Tables(out), layers, self._terms)
         if not self._needs_embeddings:
             return task
         embed_layers(workspace)
-        embeddings = read_embeddings(workspace.out, embedded_layers(workspace.config, workspace.out))
+        embeddings = read_embeddings(out, embedded_layers(config, out))
         return replace(task, evidence=replace(task.evidence, embeddings=embeddings))
 
     def evaluate(self) -> dict[str, str]:
@@ -69,9 +68,7 @@ class FunctionRun:
         inputs = export_layers(workspace) | (embed_layers(workspace) if self._needs_embeddings else {})
         settings = config.function.model_dump(mode="json") | {"model": self._model}
         key = key_of(inputs, settings, config.later_sources, self._terms, config.seed)
-        hashes = workspace.once("evaluate", key, self._evaluate)
-        workspace.note(choice={"model": self._model, "terms": self._terms})
-        return hashes
+        return workspace.switch_run({"model": self._model, "terms": self._terms}, key, self._evaluate)
 
     def predict(self) -> dict[str, str]:
         """Rank the genes of unknown function, and write the predictions into the graph."""
@@ -84,7 +81,7 @@ class FunctionRun:
         key = key_of(self.predict(), self.evaluate(), workspace.record["stages"]["load"]["key"])
         return workspace.out / next(iter(workspace.once("report", key, self._report)))
 
-    def _evaluate(self) -> list[Path]:
+    def _evaluate(self, folder: Path) -> list[Path]:
         from geneloom.pipeline.evaluate import FILES, evaluate
 
         workspace, task = self._workspace, self.task
@@ -94,7 +91,7 @@ class FunctionRun:
         evaluate(
             task.evidence,
             task.labels,
-            workspace.out,
+            folder,
             model=self._model,
             folds=config.function.folds,
             split=config.function.split,
@@ -102,7 +99,7 @@ class FunctionRun:
             device=workspace.device,
             holdout=task.holdout,
         )
-        return [workspace.out / name for name in FILES]
+        return [folder / name for name in FILES]
 
     def _predict(self) -> list[Path]:
         workspace, task = self._workspace, self.task
@@ -131,7 +128,7 @@ class FunctionRun:
         from geneloom.labels.annotation_index import AnnotationIndex
 
         workspace = self._workspace
-        annotation_index = AnnotationIndex(workspace.config, workspace.out)
+        annotation_index = AnnotationIndex(workspace.config, Tables(workspace.out))
         return DomainCheck(annotation_index, loaded_database(workspace)).verdicts(genes, terms)
 
     def _report(self) -> list[Path]:

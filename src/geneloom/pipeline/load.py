@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from geneloom.config import Config
 from geneloom.files import write_json, write_tsv
+from geneloom.layer_paths import definitions
 from geneloom.loaders.fetch import files_of
 from geneloom.progress import say
-from geneloom.store.workspace import Workspace, key_of
+from geneloom.store.keys import key_of
+from geneloom.store.names import SOURCES, UNMATCHED, courses_file
+from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +23,6 @@ if TYPE_CHECKING:
     from geneloom.graph.database import Database
     from geneloom.graph.schema import Edge
     from geneloom.loaders.identifiers.join import Joined
-
-SOURCES = "sources.json"
-UNMATCHED = "unmatched.tsv"
 
 
 def load(workspace: Workspace, verify: bool = False) -> str:
@@ -96,7 +96,6 @@ def _load(workspace: Workspace, key: str) -> list[Path]:
     from geneloom.graph import state
     from geneloom.graph.schema import PREDICTIONS_SOURCE
     from geneloom.graph.writer import Writer
-    from geneloom.pipeline.layers import definitions
     from geneloom.sources import weave
 
     config = workspace.config
@@ -156,11 +155,6 @@ def _content(frame: pd.DataFrame | None) -> tuple[list[str], str] | None:
         return None
     rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
     return list(frame.columns), hashlib.sha256(rows.tobytes()).hexdigest()
-
-
-def courses_file(out: Path, layer: str) -> Path:
-    """Where the time courses of a complete DTW layer are kept; its edges would not fit in a database."""
-    return out / "courses" / f"{layer}.npz"
 
 
 def _save_courses(workspace: Workspace, joined: Joined, account: dict[str, Any]) -> list[Path]:

@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from geneloom.files import read_json, write_json, write_tsv
+from geneloom.files import write_json, write_tsv
 from geneloom.ml.function.contributions import read_pairs
 from geneloom.ml.function.evaluation.baselines import NeighbourVoting, Network
 from geneloom.ml.function.evaluation.calibration import CONFIDENT, Calibration, evidence_amounts, paper_cuts
 from geneloom.ml.function.evaluation.folds import split_folds
 from geneloom.ml.function.inputs import Evidence, Labels
-from geneloom.pipeline.evaluate import CONTRIBUTIONS, EVALUATION, SCORES
+from geneloom.store.names import CONTRIBUTIONS, PREDICTION_COUNTS, PREDICTIONS
+from geneloom.store.records import PredictionCounts, read_evaluation
+from geneloom.store.tables import read_scores
 
-PREDICTIONS, SUMMARY = FILES = ("predictions.tsv", "predictions.json")
+FILES = (PREDICTIONS, PREDICTION_COUNTS)
 _LISTED_PRECISION = 0.1
 _LISTED_PER_TERM = 25
 _MAX_ROWS = 200_000
@@ -35,8 +37,8 @@ def predict(
 
     `domains` gives the column of that name, from the genes and the terms.
     """
-    settings = read_json(out / EVALUATION)
-    scores = pd.read_parquet(out / SCORES).iloc[:, 1:].to_numpy(np.float32)
+    settings = read_evaluation(out)
+    scores = read_scores(out).to_numpy(np.float32)
     known, amounts = labels.known, evidence_amounts(evidence, labels.known)
     held_out, truth = scores[known], labels.matrix[known]
     fold_of = split_folds(evidence.groups, settings["folds"], settings["seed"])[settings["split"]]
@@ -60,19 +62,17 @@ def predict(
         table["domains"] = domains(table["gene"], table["term"])
     write_tsv(out / PREDICTIONS, table)
     confident = table[table["precision"] >= CONFIDENT]
-    write_json(
-        out / SUMMARY,
-        {
-            "predictions": len(table),
-            "genes": table["gene"].nunique(),
-            "terms": table["term"].nunique(),
-            "confident": len(confident),
-            "confident_genes": confident["gene"].nunique(),
-            "paper_cut": int(table["paper_cut"].sum()),
-            "unknown": int((~known).sum()),
-            "unknown_without_evidence": int((~known).sum()) - len(candidates),
-        },
-    )
+    counts: PredictionCounts = {
+        "predictions": len(table),
+        "genes": table["gene"].nunique(),
+        "terms": table["term"].nunique(),
+        "confident": len(confident),
+        "confident_genes": confident["gene"].nunique(),
+        "paper_cut": int(table["paper_cut"].sum()),
+        "unknown": int((~known).sum()),
+        "unknown_without_evidence": int((~known).sum()) - len(candidates),
+    }
+    write_json(out / PREDICTION_COUNTS, counts)
     return table
 
 

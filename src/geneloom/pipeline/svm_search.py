@@ -9,9 +9,9 @@ from geneloom.files import write_tsv
 from geneloom.pipeline.embed import embed_layers
 from geneloom.pipeline.function import FunctionRun
 from geneloom.pipeline.layers import export_layers
-from geneloom.store.workspace import Workspace, key_of
-
-FILE = "svm_grid.tsv"
+from geneloom.store.keys import key_of
+from geneloom.store.names import SVM_GRID
+from geneloom.store.workspace import Workspace
 
 
 def search_grid(workspace: Workspace, terms: Sequence[str]) -> str:
@@ -25,9 +25,9 @@ def search_grid(workspace: Workspace, terms: Sequence[str]) -> str:
         task = FunctionRun(workspace, "svm", terms).task
         units = task.evidence.groups if settings.split == "group" else np.arange(len(task.evidence.genes))
         fold_of = assign_folds(units, settings.folds, seed)
-        write_tsv(workspace.out / FILE, svm_grid(task.evidence, task.labels, fold_of, seed=seed))
-        return [workspace.out / FILE]
+        write_tsv(workspace.out / SVM_GRID, svm_grid(task.evidence, task.labels, fold_of, seed=seed))
+        return [workspace.out / SVM_GRID]
 
     inputs = export_layers(workspace) | embed_layers(workspace)
     workspace.once("grid", key_of(inputs, settings.model_dump(mode="json"), list(terms), seed), search)
-    return FILE
+    return SVM_GRID

@@ -5,32 +5,40 @@ from typing import Any
 
 import pandas as pd
 
-from geneloom.files import read_json, read_tsv
 from geneloom.ml.function.evaluation.calibration import CONFIDENT
 from geneloom.report import function_figures as figures
 from geneloom.report.page import write_page
 from geneloom.report.prediction_table import pack
+from geneloom.store import names
+from geneloom.store.records import (
+    Evaluation,
+    read_evaluation,
+    read_layer_summaries,
+    read_provenance,
+    read_source_account,
+)
+from geneloom.store.tables import read_result, read_table
 
 
 def write_report(out: Path) -> Path:
     """Write report.html into the output folder of a study that has been evaluated and has predictions."""
-    run, evaluation = read_json(out / "run.json"), read_json(out / "evaluation.json")
-    predictions = read_tsv(out / "predictions.tsv", text=("gene", "term", "term_name", "evidence"))
-    genes = pd.read_parquet(out / "genes.parquet", columns=["gene", "symbol", "description"])
-    paths = pd.read_parquet(out / "evidence.parquet") if (out / "evidence.parquet").exists() else None
+    run, evaluation = read_provenance(out), read_evaluation(out)
+    predictions = read_result(out, names.PREDICTIONS)
+    genes = read_table(out, "genes")[["gene", "symbol", "description"]]
+    paths = pd.read_parquet(out / names.EVIDENCE) if (out / names.EVIDENCE).exists() else None
     confident = predictions[predictions["precision"] >= CONFIDENT]
     terms = _terms(out, evaluation, confident)
 
     model, summaries = evaluation["model"], evaluation["splits"][evaluation["split"]]
     baselines = [name for name in summaries if name != model]
     return write_page(
-        out / "report.html",
+        out / names.REPORT,
         "function.html",
         simulated=run["simulated"],
         run=run,
         evaluation=evaluation,
-        account=read_json(out / "sources.json"),
-        layers=read_json(out / "layers.json")["layers"],
+        account=read_source_account(out),
+        layers=read_layer_summaries(out),
         summaries=summaries,
         best_baseline=max(baselines, key=lambda name: summaries[name]["ap"]["mean"] or 0.0),
         threshold=CONFIDENT,
@@ -54,14 +62,14 @@ def write_report(out: Path) -> Path:
     )
 
 
-def _terms(out: Path, evaluation: dict[str, Any], confident: pd.DataFrame) -> pd.DataFrame:
+def _terms(out: Path, evaluation: Evaluation, confident: pd.DataFrame) -> pd.DataFrame:
     """A row a term: name, positives, auc, ap, baseline_ap, confident (the most first) and best_gene."""
-    metrics = read_tsv(out / "metrics.tsv", text=("split", "model", "term"))
+    metrics = read_result(out, names.METRICS)
     metrics = metrics[metrics["split"] == evaluation["split"]]
     own = metrics["model"] == evaluation["model"]
     terms = metrics[own].set_index("term")[["positives", "auc", "ap"]]
     terms["baseline_ap"] = metrics[~own].groupby("term")["ap"].max()
-    terms["name"] = pd.read_parquet(out / "terms.parquet").set_index("term")["name"]
+    terms["name"] = read_table(out, "terms").set_index("term")["name"]
     terms["name"] = terms["name"].fillna("")
     terms["confident"] = confident["term"].value_counts().reindex(terms.index, fill_value=0)
     terms["best_gene"] = confident.drop_duplicates("term").set_index("term")["gene"]

@@ -1,12 +1,12 @@
 """One HTML file that works offline, in which users' text stays text."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from geneloom.files import replacing
+from geneloom.version import VERSION
 
 MISSING = "\N{EN DASH}"
 
@@ -31,7 +31,7 @@ def write_page(path: Path, template: str, **context: Any) -> Path:
     )
     environment.filters["number"] = number
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = environment.get_template(template).render(version=version("geneloom"), **context)
+    page = environment.get_template(template).render(version=VERSION, **context)
     with replacing(path) as partial:
         partial.write_text(page, encoding="utf-8")
     return path

@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING
 
 from geneloom.config import Config
 from geneloom.errors import StudyError
-from geneloom.store.workspace import damaged, key_of, read_record
+from geneloom.store.keys import damaged, key_of, prediction_key
+from geneloom.store.names import layer_file
+from geneloom.store.records import read_provenance, read_record
+from geneloom.store.tables import Tables, layer_names, read_layers
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
@@ -20,11 +23,12 @@ if TYPE_CHECKING:
 
 
 class RunRecord:
-    """What run.json says at this moment."""
+    """What run.json says at this moment: that of the output folder, or that of a kept run's folder."""
 
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, run_folder: Path | None = None) -> None:
         self.out = out
-        self.record = read_record(out)
+        self._folder = run_folder or out
+        self.record = read_record(out) if self._folder == out else read_provenance(self._folder)
         self.config = Config.model_validate(self.record["study"])
         self.option = f"--out {shlex.quote(str(out))}"
         """How a command names this study."""
@@ -44,12 +48,10 @@ class RunRecord:
         from geneloom.labels.annotation_index import AnnotationIndex
 
         self.require("layers", "*.parquet")
-        return AnnotationIndex(self.config, self.out)
+        return AnnotationIndex(self.config, Tables(self.out))
 
     def layers(self, name: str | None = None) -> dict[str, Layer]:
         """One layer, or else those that the model uses."""
-        from geneloom.pipeline.layers import layer_file, layer_names, read_layers
-
         self.require("layers", "*.json")
         if name is None:
             names = layer_names(self.out, without=self.config.function.without)
@@ -64,9 +66,11 @@ class RunRecord:
         """Refuse unless a stage was done, and those of its files that fit a pattern are as it left them."""
         remedy = self.remedy("embed" if stage == "embed" else "run")
         if stage not in self.record["stages"]:
-            raise StudyError(f"The {stage} stage of {self.out} has not been run, or did not finish. {remedy}")
+            raise StudyError(
+                f"The {stage} stage of {self._folder} has not been run, or did not finish. {remedy}"
+            )
         outputs = self.record["stages"][stage]["outputs"]
-        if file := damaged(self.out, {name: outputs[name] for name in fnmatch.filter(outputs, files)}):
+        if file := damaged(self._folder, {name: outputs[name] for name in fnmatch.filter(outputs, files)}):
             raise StudyError(f"{file} is missing or damaged. {remedy}")
 
     def graph_fault(self, database: Database) -> str | None:
@@ -97,7 +101,6 @@ class RunRecord:
         """Whether the predictions in the graph come from this graph and from the scores in the folder."""
         from geneloom.graph import state
         from geneloom.graph.schema import PREDICTIONS_SOURCE
-        from geneloom.pipeline.function import prediction_key
 
         if not self.was_done("predict", prediction_key(self.record)):
             return False
@@ -107,5 +110,16 @@ class RunRecord:
 
     def was_done(self, stage: str, key: str | None) -> bool:
         """Whether a stage was last done for this key."""
-        done = self.record["stages"].get(stage, {}).get("key")
-        return bool(done == key_of(key, self.record["versions"]["geneloom"]))
+        done = self.record["stages"].get(stage)
+        return done is not None and done["key"] == key_of(key, done["versions"]["geneloom"])
+
+    @property
+    def evaluated_on_these_layers(self) -> bool:
+        """Whether the scores came from the layers that are now in the folder."""
+        stages = self.record["stages"]
+        if "evaluate" not in stages or "layers" not in stages:
+            return False
+        if "layers_key" in self.record:
+            return self.record["layers_key"] == key_of(stages["layers"]["outputs"])
+        # Release 0.2.0 did not record that, but its stages are listed in the order that they finished.
+        return list(stages).index("layers") < list(stages).index("evaluate")

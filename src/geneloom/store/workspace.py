@@ -2,60 +2,36 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import platform
+import shutil
+import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import filelock
 
 from geneloom.config import Config
 from geneloom.errors import StudyError
-from geneloom.files import read_json, write_json
+from geneloom.files import write_json
 from geneloom.progress import say
+from geneloom.store.keys import damaged, file_hash, key_of
+from geneloom.store.names import LOCK, MARK, RECORD, RUN_FOLDER, stored_name
 from geneloom.store.peak_memory import peak_memory
+from geneloom.store.records import Choice, Provenance, Stage, read_record
+from geneloom.store.runs import RUN_STAGES, keep_current_run, kept_stages, replace_run_files, run_name
+from geneloom.version import VERSION
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
 
-RECORD = "run.json"
-MARK = ".geneloom"
-LOCK = ".geneloom.lock"
-LIBRARIES = ("geneloom", "neo4j", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lightgbm", "torch")
-
-
-def file_hash(path: Path) -> str:
-    """The SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def damaged(out: Path, hashes: Mapping[str, str]) -> Path | None:
-    """The first of some files in `out` that is missing, or does not have its hash."""
-    files = {out / name: digest for name, digest in hashes.items()}
-    return next((file for file in files if not file.is_file() or file_hash(file) != files[file]), None)
-
-
-def key_of(*parts: Any) -> str:
-    """A short stand-in for settings and hashes, which changes when any of them does."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
-
-
-def read_record(out: Path) -> dict[str, Any]:
-    """What run.json says of the study in an output folder."""
-    if not (out / MARK).is_file() or not (out / RECORD).is_file():
-        raise StudyError(
-            f"{out} holds no geneloom study. Give the folder that `geneloom run` wrote as --out."
-        )
-    return read_json(out / RECORD)
+LIBRARIES = ("neo4j", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lightgbm", "torch")
 
 
 class Workspace:
@@ -66,9 +42,9 @@ class Workspace:
         self.data = data
         self.out = out
         self.device = device
-        self.record: dict[str, Any] = (
-            read_record(out) if (out / RECORD).exists() else {"owner": uuid.uuid4().hex, "stages": {}}
-        )
+        self.versions = {"python": platform.python_version(), "geneloom": VERSION}
+        self.versions |= {name: version(name) for name in LIBRARIES}
+        self.record: Provenance = read_record(out) if (out / RECORD).exists() else {}
         self._connection = stack.enter_context(ExitStack())
         self._inputs: dict[Path, str] = {}
         self._checked: set[str] = set()
@@ -86,17 +62,17 @@ class Workspace:
                     f"Another geneloom is at work in {out}. Wait for it, or give another --out."
                 ) from None
             for leftover in (*out.glob(".partial-*"), *out.glob("*/.partial-*")):
-                if leftover.is_file():
+                if leftover.is_dir():
+                    shutil.rmtree(leftover)
+                else:
                     leftover.unlink()
             workspace = cls(config, data, out, device, stack)
-            versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
-            workspace.note(
-                name=config.name,
-                seed=config.seed,
-                simulated=config.simulated,
-                versions=versions,
-                study=config.model_dump(mode="json"),
-            )
+            if not workspace.record:
+                workspace.record = {"owner": uuid.uuid4().hex, "stages": {}}
+                workspace._note_study()
+            elif "run" not in workspace.record:
+                # Release 0.2.0 kept its one run at the top only.
+                keep_current_run(out, workspace.record)
             yield workspace
 
     @cached_property
@@ -116,9 +92,9 @@ class Workspace:
         """The address of the user's own server, if the study is to use one."""
         return os.environ.get("NEO4J_URI") or None
 
-    def note(self, **facts: Any) -> None:
+    def note(self, **facts: Unpack[Provenance]) -> None:
         """Add to run.json."""
-        self.record |= facts
+        self.record.update(facts)
         write_json(self.out / RECORD, self.record)
 
     def hash_inputs(self, paths: Iterable[Path]) -> list[str]:
@@ -132,24 +108,10 @@ class Workspace:
     def _shown(self, path: Path) -> str:
         return path.relative_to(self.data).as_posix() if path.is_relative_to(self.data) else path.name
 
-    @contextmanager
-    def stage(self, name: str) -> Iterator[dict[str, Any]]:
-        """Record the seconds and peak memory of a block in run.json, if it succeeds."""
-        self.record["stages"].pop(name, None)
-        self.note()
-        entry: dict[str, Any] = {}
-        start = time.perf_counter()
-        with peak_memory() as peak:
-            yield entry
-        entry |= {"seconds": round(time.perf_counter() - start, 2), "peak_memory_mb": round(peak() / 1e6)}
-        self.record["stages"][name] = entry
-        self.note()
-        say(f"{name}: done in {entry['seconds']:.1f} s")
-
     def is_current(self, name: str, key: str) -> bool:
-        """Whether a stage was done for this key, and its files are as it left them."""
-        entry = self.record["stages"].get(name, {})
-        if entry.get("key") != key_of(key, self.record["versions"]["geneloom"]):
+        """Whether a stage was done for this cache key, and its files are as it left them."""
+        entry = self.record["stages"].get(name)
+        if not entry or entry["key"] != key_of(key, VERSION):
             return False
         if name not in self._checked:
             if file := damaged(self.out, entry["outputs"]):
@@ -165,12 +127,77 @@ class Workspace:
     ) -> dict[str, str]:
         """Do a stage unless it is current, and give the hash of each file that `work` says it wrote."""
         if again or not self.is_current(name, key):
-            with self.stage(name) as entry:
-                outputs = {path.relative_to(self.out).as_posix(): file_hash(path) for path in work()}
-                entry |= {"key": key_of(key, self.record["versions"]["geneloom"]), "outputs": outputs}
-            self._checked.add(name)
-        hashes: dict[str, str] = self.record["stages"][name]["outputs"]
-        return hashes
+            self.record["stages"].pop(name, None)
+            self.note()
+            self._finish(name, self._measured(key, work, self.out))
+        return self.record["stages"][name]["outputs"]
+
+    def switch_run(self, choice: Choice, key: str, work: Callable[[Path], Iterable[Path]]) -> dict[str, str]:
+        """The evaluate stage: make a run the current one, and give the hash of each file of that stage.
+
+        Unless the run is current or kept, `work` writes it into an empty folder. The files at the top are
+        replaced only once that has succeeded, and the former run's predictions and report go with them.
+        """
+        settings, stages = self.config.function, self.record["stages"]
+        name = run_name(choice["model"], choice["terms"] or settings.terms, settings.level)
+        facts: Provenance = {"run": name, "choice": choice, "layers_key": key_of(stages["layers"]["outputs"])}
+        folder = self.out / RUN_FOLDER / name
+
+        def bring_to_top(source: Path, done: Iterable[Stage]) -> None:
+            for stage in RUN_STAGES:
+                stages.pop(stage, None)
+            self.note(**facts)
+            replace_run_files(self.out, [source / file for stage in done for file in stage["outputs"]])
+
+        if self.is_current("evaluate", key) and self.record.get("run") == name:
+            self._note_study()
+        elif kept := kept_stages(folder, key_of(key, VERSION)):
+            say(f"evaluate: up to date in {folder}")
+            bring_to_top(folder, kept.values())
+            if "predict" in kept:
+                # The graph holds another run's predictions, so that stage must run again.
+                kept["predict"]["key"] = None
+            stages.update(kept)
+            self._checked.add("evaluate")
+            self._note_study()
+        else:
+            with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.out) as empty:
+                entry = self._measured(key, partial(work, Path(empty)), Path(empty))
+                bring_to_top(Path(empty), [entry])
+            self._finish("evaluate", entry)
+        return stages["evaluate"]["outputs"]
+
+    def _measured(self, key: str, work: Callable[[], Iterable[Path]], folder: Path) -> Stage:
+        start = time.perf_counter()
+        with peak_memory() as peak:
+            outputs = {stored_name(folder, path): file_hash(path) for path in work()}
+        return {
+            "key": key_of(key, VERSION),
+            "outputs": outputs,
+            "seconds": round(time.perf_counter() - start, 2),
+            "peak_memory_mb": round(peak() / 1e6),
+            "seed": self.config.seed,
+            "versions": self.versions,
+        }
+
+    def _finish(self, name: str, entry: Stage) -> None:
+        self.record["stages"][name] = entry
+        self._checked.add(name)
+        self._note_study()
+        if name in RUN_STAGES:
+            keep_current_run(self.out, self.record)
+        say(f"{name}: done in {entry['seconds']:.1f} s")
+
+    def _note_study(self) -> None:
+        """Record the settings, now that a stage has used them."""
+        config, evaluated = self.config, self.record["stages"].get("evaluate")
+        self.note(
+            name=config.name,
+            simulated=config.simulated,
+            study=config.model_dump(mode="json"),
+            seed=evaluated["seed"] if evaluated else config.seed,
+            versions=evaluated["versions"] if evaluated else self.versions,
+        )
 
 
 def take_folder(out: Path, study: str) -> None:

@@ -13,7 +13,7 @@ import psutil
 
 from geneloom.errors import DatabaseError
 from geneloom.files import replacing
-from geneloom.graph.browser import content_policy, greeting, write_browser
+from geneloom.graph.server.browser_files import content_policy, greeting, write_browser
 from geneloom.graph.server.distribution import fetch_neo4j
 
 HOST = "127.0.0.1"

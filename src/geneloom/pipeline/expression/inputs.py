@@ -5,7 +5,8 @@ from pathlib import Path
 from geneloom.errors import InputError, StudyError, suggest
 from geneloom.ml.expression.spec import MODELS, Inference
 from geneloom.pipeline.layers import export_layers
-from geneloom.store.workspace import Workspace, key_of
+from geneloom.store.keys import key_of
+from geneloom.store.workspace import Workspace
 
 
 def section_of(workspace: Workspace) -> Inference:

@@ -31,7 +31,8 @@ from geneloom.pipeline.expression.disk_matrix import DiskMatrix
 from geneloom.pipeline.expression.inputs import file_of, section_of
 from geneloom.pipeline.layers import adjacency
 from geneloom.progress import say
-from geneloom.store.workspace import Workspace, key_of
+from geneloom.store.keys import key_of
+from geneloom.store.workspace import Workspace
 
 
 @contextmanager
@@ -82,7 +83,7 @@ def task_of(workspace: Workspace, data: Scaled) -> tuple[Task, list[str]]:
 
 def fitter_of(workspace: Workspace, task: Task, key: str) -> Fitter:
     """A fitter that finds the unfinished work of an earlier run on the same data."""
-    scratch = workspace.out / "checkpoints" / key_of(key, workspace.record["versions"])
+    scratch = workspace.out / "checkpoints" / key_of(key, workspace.versions)
     for stale in set(scratch.parent.glob("*")) - {scratch}:
         shutil.rmtree(stale, ignore_errors=True)
     for partial in scratch.glob(".*"):

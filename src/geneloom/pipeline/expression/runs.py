@@ -11,7 +11,8 @@ from geneloom.files import read_json, write_json, write_tsv
 from geneloom.ml.expression.spec import GRAPH_MODELS, MODELS
 from geneloom.pipeline.expression.inputs import check_model, data_key, graph_key, section_of
 from geneloom.progress import say
-from geneloom.store.workspace import Workspace, key_of
+from geneloom.store.keys import key_of
+from geneloom.store.workspace import Workspace
 
 
 def train(workspace: Workspace, model: str | None = None) -> dict[str, Any]:
