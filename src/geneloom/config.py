@@ -11,8 +11,10 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BaseModel, Field, StringConstraints, ValidationError, model_validator
 
 from geneloom.errors import StudyError, suggest
-from geneloom.loaders.spec import EXPERIMENTAL, Section, Source, Species
+from geneloom.loaders.spec import EXPERIMENTAL, Section, Species
 from geneloom.ml.expression.spec import Inference
+from geneloom.sources import KINDS
+from geneloom.sources.registry import Source
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 
@@ -72,7 +74,7 @@ class Config(Section):
                 raise ValueError(
                     f"{key} names {species!r}, which has no [species] table." + suggest(species, self.species)
                 )
-        if len({source.use for source in self.sources.values() if source.kind == "domains"}) > 1:
+        if len({source.use for source in self.sources_of("domains").values()}) > 1:
             raise ValueError(
                 "domains serve as a check or as a layer, never as both. Give all the same `use`."
             )
@@ -129,7 +131,6 @@ def _describe(fault: Any) -> str:
             if len(choices) == 1:
                 section = choices.pop()
     key = ".".join(keys)
-    kinds = [kind for model in _sections(Source) if (kind := _kind(model))]
     match fault["type"]:
         case "extra_forbidden":
             valid = list(section.model_fields)
@@ -137,11 +138,11 @@ def _describe(fault: Any) -> str:
         case "missing":
             return f"the key {key} is missing."
         case "union_tag_not_found":
-            return f"{key} needs a `kind`, one of {', '.join(kinds)}."
+            return f"{key} needs a `kind`, one of {', '.join(KINDS)}."
         case "union_tag_invalid":
             kind = fault["ctx"]["tag"]
             return f"{key} has the kind {kind!r}." + (
-                suggest(kind, kinds) or f" Use one of {', '.join(kinds)}."
+                suggest(kind, KINDS) or f" Use one of {', '.join(KINDS)}."
             )
         case "string_type" if isinstance(fault["input"], int | float):
             return f"{key} must be text in quotes: as numbers, 26.2 and 26.20 would be the same."

@@ -5,7 +5,8 @@ from pydantic import TypeAdapter
 
 from geneloom.loaders.identifiers.join import read_sources
 from geneloom.loaders.read import inspect_file
-from geneloom.loaders.spec import Source, Species
+from geneloom.loaders.spec import Species
+from geneloom.sources.registry import Source
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from geneloom.errors import InputError
 from geneloom.loaders.fetch import files_of
 from geneloom.loaders.identifiers.resolver import Resolver
-from geneloom.loaders.spec import Network
+from geneloom.sources.network import Network
 
 POTATO, CRESS = r"Soltu\.DM\.\d\dG\d{6}", r"^AT[1-5CM]G\d{5}$"
 

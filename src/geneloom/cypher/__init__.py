@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 
 @cache
@@ -15,3 +16,14 @@ def read(name: str, **names: str) -> str:
     for place, filling in names.items():
         text = text.replace(f"<<{place}>>", filling)
     return text
+
+
+def literal(value: Any) -> str:
+    r"""A text, number or truth value as Cypher writes it.
+
+    >>> print(literal("5' end"), literal(True))
+    '5\' end' true
+    """
+    if isinstance(value, str):
+        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    return str(value).lower()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from geneloom import cypher
 from geneloom.graph.metapath import Hop, Metapath
-from geneloom.graph.schema import GENE
+from geneloom.graph.schema import EDGES, GENE
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
@@ -24,7 +24,7 @@ class Link(NamedTuple):
     Attributes:
         weight: The edge's weight over the geometric mean of its nodes' degrees, so that hubs count little.
         degree: How many edges of this type the end node has.
-        detail: The type of an interaction, the condition of a similarity or the steps along a chromosome.
+        detail: The property that its sentence needs, such as the type of an interaction.
         outward: For a directed interaction, whether the start acts on the end; else None.
     """
 
@@ -33,7 +33,7 @@ class Link(NamedTuple):
     end: str
     weight: float
     degree: int
-    detail: str | int | None
+    detail: Any
     outward: bool | None
 
     def reversed(self) -> Link:
@@ -128,10 +128,16 @@ class PathFinder:
         nodes = {"starts": list(starts), "ends": None if ends is None else list(ends)}
         parameters: dict[str, Any] = {"sources": self._sources, "nodes": nodes}
         pattern = hop.cypher("a", "r", "b", parameters)
-        query = cypher.read("explain/links", label=hop.start.name, type=hop.edge.name, pattern=pattern)
+        edge = EDGES[hop.edge.name]
+        names = {
+            "label": hop.start.name,
+            "type": edge.type,
+            "detail": f"r.{edge.detail}" if edge.detail else "null",
+        }
+        query = cypher.read("explain/links", pattern=pattern, **names)
         for start, own_degree, found in self._database.read(query, parameters):
             # Sorted, so that the order of edges in the store cannot decide between equal walks.
-            found.sort(key=lambda edge: (edge[0], str(edge[3:])))
+            found.sort(key=lambda row: (row[0], str(row[3:])))
             links[start] = [
                 Link(hop, start, end, weight / sqrt(own_degree * degree), degree, detail, outward)
                 for end, weight, degree, detail, outward in found

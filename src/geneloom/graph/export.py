@@ -18,6 +18,11 @@ from geneloom.graph.numbering import Numbering, joined
 from geneloom.graph.schema import GENE, HOMOLOG_GROUP, HOMOLOG_OF, IN_GROUP
 from geneloom.ml.layer import Layer
 
+_GENE_COLUMNS = {
+    **dict.fromkeys(["gene", "symbol", "description", "chromosome"], "string"),
+    **dict.fromkeys(["start", "end"], "Int64"),
+}
+
 
 class Labelled(NamedTuple):
     """A sparse matrix with the sorted node IDs of its rows and columns."""
@@ -48,7 +53,7 @@ class Exporter:
         self._target = Step(GENE.label, (("species", target),))
         self._nodes = cache(partial(Numbering, database))
         [[rows]] = database.read(cypher.read("export/genes"), {"species": target})
-        genes = pd.DataFrame(rows, columns=["gene", "symbol", "description"], dtype="string")
+        genes = pd.DataFrame(rows, columns=list(_GENE_COLUMNS), dtype=object).astype(_GENE_COLUMNS)
         self.gene_table = genes.sort_values("gene", ignore_index=True)
         self.genes = pd.Index(self.gene_table["gene"].to_numpy(object))
 
@@ -91,6 +96,15 @@ class Exporter:
         """Target genes by their homologs in any species."""
         return self.hop(Hop(self._target, Step(HOMOLOG_OF.type), Step(GENE.label), 0))
 
+    def homolog_table(self) -> pd.DataFrame:
+        """gene and homolog, with the homolog's species, symbol and description."""
+        pairs = self.homologs()
+        gene, homolog = pairs.matrix.nonzero()
+        [[rows]] = self._database.read(cypher.read("export/homologs"))
+        named = pd.DataFrame(rows, columns=["homolog", "species", "symbol", "description"], dtype="string")
+        table = pd.DataFrame({"gene": pairs.rows[gene], "homolog": pairs.columns[homolog]}, dtype="string")
+        return table.merge(named, how="left", on="homolog")
+
     def groups(self) -> np.ndarray:
         """For each target gene, the number of the set of genes that homology connects it to."""
         groups = self.hop(Hop(self._target, Step(IN_GROUP.type), Step(HOMOLOG_GROUP.label), 1))
@@ -103,11 +117,20 @@ class Exporter:
         return connected_components(links, directed=False)[1][: len(self.genes)]
 
     def terms(self) -> pd.DataFrame:
-        """term, name and the list of its parents."""
+        """term, name, namespace and the list of its parents."""
         records = self._database.read(cypher.read("export/terms"), {"sources": self._sources})
-        terms = pd.DataFrame(map(tuple, records), columns=["term", "name", "parents"])
+        terms = pd.DataFrame(map(tuple, records), columns=["term", "name", "namespace", "parents"])
         terms["parents"] = [sorted(set(parents)) for parents in terms["parents"]]
-        return terms.astype({"term": "string", "name": "string"}).sort_values("term", ignore_index=True)
+        return terms.astype(dict.fromkeys(["term", "name", "namespace"], "string")).sort_values(
+            "term", ignore_index=True
+        )
+
+    def negations(self) -> pd.DataFrame:
+        """gene, term and source of the target species' NOT annotations."""
+        parameters = {"sources": self._sources, "species": dict(self._target.filters)["species"]}
+        [[rows]] = self._database.read(cypher.read("export/negations"), parameters)
+        columns = ["gene", "term", "source"]
+        return pd.DataFrame(rows, columns=columns, dtype="string").sort_values(columns, ignore_index=True)
 
     def annotations(self) -> pd.DataFrame:
         """gene, species, term, source, evidence and date of every curated annotation."""

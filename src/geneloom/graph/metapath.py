@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+from geneloom.cypher import literal
 from geneloom.errors import StudyError, suggest
-from geneloom.graph.schema import ANNOTATED_WITH, EDGES, GENE, NODES, PREDICTED
+from geneloom.graph.schema import ANNOTATED_WITH, EDGES, GENE, NODES
 
 MAX_HOPS = 8
 Filters = tuple[tuple[str, Any], ...]
@@ -122,17 +123,6 @@ class Metapath:
         return "\n".join([*matches, ending])
 
 
-def literal(value: Any) -> str:
-    r"""A text, number or truth value as Cypher writes it.
-
-    >>> print(literal("5' end"), literal(True))
-    '5\' end' true
-    """
-    if isinstance(value, str):
-        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
-    return str(value).lower()
-
-
 def _scan(text: str) -> Iterator[re.Match[str]]:
     position, is_node = 0, True
     while is_node or position < len(text):
@@ -177,7 +167,7 @@ def _checked(hop: Hop, target: str) -> Hop:
             f"{edge.type} runs from :{wanted[0]} to :{wanted[1]}; check its nodes and its arrow."
         )
     gene = hop.start if hop.start.name == GENE.label else hop.end
-    if edge is PREDICTED or (edge is ANNOTATED_WITH and dict(gene.filters).get("species", target) == target):
+    if edge.verb is None or (edge is ANNOTATED_WITH and dict(gene.filters).get("species", target) == target):
         raise StudyError(
             f"A layer through {edge.type} would show each gene its own answer. Only the annotations of a "
             "reference species may be used: as in (:Gene {species: 'rice'})-[:ANNOTATED_WITH]->(:Term)."

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.spec import BaseSource, Download, Expression
+from geneloom.loaders.spec import BaseSource, Download
 from geneloom.progress import say
 
 
@@ -27,9 +27,7 @@ def locate(source: BaseSource, data: Path) -> list[Path]:
 
 def sheets_of(source: BaseSource, data: Path) -> list[Path]:
     """A source's sample sheets, if it has any."""
-    if isinstance(source, Expression) and source.samples:
-        return _expand(source.samples, data, source.downloads)
-    return []
+    return _expand(source.side_paths, data, source.downloads) if source.side_paths else []
 
 
 def _expand(patterns: str | list[str], data: Path, downloads: dict[str, Download]) -> list[Path]:
@@ -62,11 +60,15 @@ def _missing(path: Path) -> InputError:
     )
 
 
-def _fetch(name: str, download: Download) -> Path:
+def cache_folder() -> Path:
+    """Where downloads, and results that many studies share, are kept."""
     from platformdirs import user_cache_path
 
-    cache = Path(os.environ.get("GENELOOM_CACHE") or user_cache_path("geneloom", appauthor=False))
-    path = cache / "downloads" / download.sha256.lower() / Path(name).name
+    return Path(os.environ.get("GENELOOM_CACHE") or user_cache_path("geneloom", appauthor=False)).expanduser()
+
+
+def _fetch(name: str, download: Download) -> Path:
+    path = cache_folder() / "downloads" / download.sha256.lower() / Path(name).name
     if path.is_file():
         return path
 

@@ -1,17 +1,26 @@
-"""How a study file describes its species and its sources."""
+"""How a study file describes its species, and what all kinds of source have in common."""
 
 from __future__ import annotations
 
 import re
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Sequence
+from enum import Enum, auto
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from geneloom.errors import suggest
 
+if TYPE_CHECKING:
+    from geneloom.loaders.identifiers.resolver import Resolver
+    from geneloom.loaders.table import Table
+
 Orientation = Literal["genes_in_rows", "samples_in_rows"]
 Scale = Literal["counts", "linear", "log"]
 EXPERIMENTAL = ("EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "HTP", "HDA", "HMP", "HGI", "HEP")
+ALL_SAMPLES = "all"
+"""The condition of a table that names none, and of a correlation over all samples."""
 
 
 def _compiles(pattern: str) -> str:
@@ -24,6 +33,7 @@ def _compiles(pattern: str) -> str:
 
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Address = Annotated[str, Field(pattern=r"^(https?|ftp)://")]
+Column = str | Annotated[int, Field(ge=1)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
 
 
@@ -45,10 +55,50 @@ class Download(Section):
     sha256: Digest
 
 
+class Subject(Enum):
+    """What a kind of source is about, which decides how its IDs are joined to the other sources'."""
+
+    GENES = auto()
+    """Genes of the source's species, in the column `gene`, or in `source` and `target`."""
+    PROTEINS = auto()
+    """As GENES, and its edges join the target to each other species that has such a source."""
+    HOMOLOGS = auto()
+    """Genes of any of the study's species."""
+    ALIASES = auto()
+    """Other names for the genes of its species."""
+    TERMS = auto()
+    """No genes."""
+
+
+class Reading(NamedTuple):
+    """What a source may need to tidy its table.
+
+    Attributes:
+        raw: The table as it was read, with the files' own IDs.
+        where: How a message names the source.
+        ontology: The terms of all the study's ontologies, if it has any.
+        species: The study's species, the target first; none if a file is only inspected.
+    """
+
+    raw: Table
+    where: str
+    ontology: Table | None = None
+    species: tuple[str, ...] = ()
+
+    @property
+    def alone(self) -> bool:
+        """Whether the file is only inspected, with no study around it."""
+        return not self.species
+
+
 class BaseSource(Section):
+    """The settings of every source, and the steps from its files to a tidy table."""
+
     roles: ClassVar[tuple[str, ...]] = ()
     """What `fields` may name."""
+    subject: ClassVar[Subject] = Subject.GENES
 
+    kind: str
     path: str | list[str]
     """Files or glob patterns, relative to the data folder."""
     url: Address | None = None
@@ -58,10 +108,18 @@ class BaseSource(Section):
     """For a source of several files: the address of each, by its path."""
     species: str | None = None
     """Whose genes the file lists; by default the target species'."""
-    fields: dict[str, str | Annotated[int, Field(ge=1)]] = {}
+    fields: dict[str, Column | list[Column]] = {}
     """The column for a role, by heading or by number from 1, where the loader's own choice is wrong."""
     sheet: str | None = None
     """The sheet of a workbook; by default the largest."""
+    format: str | None = None
+    """The format to read the files as; by default it is recognised."""
+    header: bool | None = None
+    """Whether a table's first row holds its headings."""
+    skip: int | None = Field(default=None, ge=0)
+    """How many lines come before the table."""
+    taxon: int | None = None
+    """The NCBI taxon to keep, from a file of several species."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -76,92 +134,80 @@ class BaseSource(Section):
                 )
         return self
 
+    @property
+    def precedence(self) -> int:
+        """Sources are read and joined in the order of this number, from 0 to 4."""
+        return 2 if self.subject in (Subject.GENES, Subject.PROTEINS) else 4
+
+    @property
+    def side_paths(self) -> str | list[str] | None:
+        """Files or glob patterns that it reads besides `path`, such as sample sheets."""
+        return None
+
+    def read_file(self, path: Path) -> Table:
+        """One file's rows, with its own IDs."""
+        raise NotImplementedError
+
+    def read(self, files: Sequence[Path], sheets: Sequence[Path], genes: Resolver) -> Table:
+        """The rows of all its files. `sheets` are its `side_paths`, and `genes` those known so far."""
+        from geneloom.loaders.table import stack
+
+        return stack([self.read_file(path) for path in files])
+
+    def tidy(self, table: Table, reading: Reading) -> Table:
+        """The table as the study uses it, once its IDs are genes: distinct rows, in a fixed order."""
+        return distinct(table, list(table.rows.columns))
+
+
+def distinct(table: Table, keys: Sequence[str], others: Sequence[str] = ()) -> Table:
+    """One row for each value of the columns `keys`, in order; only they and `others` stay, if present."""
+    keys, others = ([name for name in names if name in table.rows] for names in (keys, others))
+    rows = table.rows[keys + others]
+    rows = rows.fillna({name: "" for name in ("evidence", "date", "name") if name in rows})
+    return table.keeping(rows.sort_values(keys + others).drop_duplicates(keys), "listed before")
+
+
+# What the readers take of each kind's settings.
+
 
 class Annotations(BaseSource):
-    roles = ("gene", "term", "name", "evidence", "date")
-
-    kind: Literal["annotations"]
-    later: bool = False
-    """These annotations are newer than the rest: they test the model and never train it."""
     evidence: list[str] | None = None
-    """Evidence codes to keep; "experimental" stands for all of GO's experimental codes."""
     exclude_evidence: list[str] = []
     aspect: Literal["P", "F", "C"] | None = None
-    """The branch of GO to keep: biological process, molecular function or cellular component."""
 
 
 class Ontology(BaseSource):
-    roles = ("term", "name", "parent")
-
-    kind: Literal["ontology"]
+    pass
 
 
 class Homologs(BaseSource):
-    roles = ("group", "gene", "homolog")
-
-    kind: Literal["homologs"]
-    best_hits: int = Field(default=1, ge=1)
-    """How many BLAST or DIAMOND hits each query keeps."""
+    best_hits: int = 1
 
 
 class Citations(BaseSource):
-    roles = ("gene", "article", "year")
-
-    kind: Literal["citations"]
-    taxon: int | None = None
-    """The NCBI taxon to keep from gene2pubmed."""
+    pass
 
 
 class Network(BaseSource):
-    roles = ("source", "target", "type")
-
-    kind: Literal["network"]
     directed: bool | None = None
     types: list[str] | None = None
-    """Interaction types to keep."""
     channel: str | None = None
-    """The column that gives the weight."""
     min_weight: float | None = None
 
 
 class Expression(BaseSource):
-    roles = ("gene", "counts", "condition", "series", "time")
-
-    kind: Literal["expression"]
-    similarity: Literal["dtw", "correlation", "none"] | None = None
-    """How genes are compared: by default DTW where the samples have times, else correlation."""
-    neighbours: int = Field(default=25, ge=1, le=1000)
-    complete: bool = False
-    """Use the complete DTW graph for the layer, in place of each gene's nearest."""
-    samples: str | list[str] | None = None
-    """Sample sheets."""
     columns: Pattern | None = None
-    """A regular expression whose groups `condition`, `series` and `time` read a sample's name."""
     orientation: Orientation | None = None
     scale: Scale | None = None
-    """What the values are; by default this is told from the values themselves."""
 
 
 class Positions(BaseSource):
-    roles = ("gene", "chromosome", "start", "end")
-
-    kind: Literal["positions"]
+    pass
 
 
 class Aliases(BaseSource):
-    roles = ("gene", "alias", "description")
-
-    kind: Literal["aliases"]
+    pass
 
 
 class Domains(BaseSource):
-    roles = ("gene", "domain", "name")
-
-    kind: Literal["domains"]
-    use: Literal["check", "layer"] = "check"
-
-
-Source = Annotated[
-    Annotations | Ontology | Homologs | Citations | Network | Expression | Positions | Aliases | Domains,
-    Field(discriminator="kind"),
-]
+    pass

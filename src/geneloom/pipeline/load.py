@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geneloom.config import Config
-from geneloom.files import write_json, write_tsv
+from geneloom.files import replacing, write_json, write_tsv
 from geneloom.layer_paths import definitions
 from geneloom.loaders.fetch import files_of
 from geneloom.progress import say
 from geneloom.store.keys import key_of
-from geneloom.store.names import SOURCES, UNMATCHED, courses_file
+from geneloom.store.names import SOURCES, UNMATCHED
 from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from geneloom.graph.database import Database
-    from geneloom.graph.schema import Edge
     from geneloom.loaders.identifiers.join import Joined
+    from geneloom.pipeline.weave import Weaver
 
 
 def load(workspace: Workspace, verify: bool = False) -> str:
@@ -33,9 +29,11 @@ def load(workspace: Workspace, verify: bool = False) -> str:
     config = workspace.config
     files = [file for source in config.sources.values() for file in files_of(source, workspace.data)]
     settings = config.model_dump(
-        mode="json", include={"name", "target", "species", "sources", "chromosome_window"}
+        mode="json", include={"name", "simulated", "target", "species", "sources", "chromosome_window"}
     )
-    key = key_of(settings, [file.name for file in files], workspace.hash_inputs(files))
+    # A sample may be named after its file's folder, as in Salt_1h/quant.sf.
+    names = [(file.parent.name if file.parent != workspace.data else "", file.name) for file in files]
+    key = key_of(settings, names, workspace.hash_inputs(files))
 
     at_home = not workspace.shared_server and not workspace.record.get("shared_server")
     trusted = at_home and not verify and (workspace.out / "neo4j").is_dir()
@@ -53,14 +51,13 @@ def loaded_database(workspace: Workspace) -> Database:
 def read(config: Config, data: Path) -> tuple[Joined, dict[str, Any]]:
     """Read and join the sources, and give an account of them and of the layers that they make."""
     from geneloom.loaders.identifiers.join import read_sources
-    from geneloom.sources import weave
+    from geneloom.pipeline.weave import Weaver
 
     joined = read_sources(config.target, config.species, config.sources, data)
-    weave.locus_order(config, joined.genes)
     account = {
         "genes": {str(species): int(n) for species, n in joined.genes["species"].value_counts().items()},
         "sources": joined.report,
-        "layers": weave.default_layers(config, joined),
+        "layers": Weaver(config, joined).layers(),
     }
     return joined, account
 
@@ -96,13 +93,14 @@ def _load(workspace: Workspace, key: str) -> list[Path]:
     from geneloom.graph import state
     from geneloom.graph.schema import PREDICTIONS_SOURCE
     from geneloom.graph.writer import Writer
-    from geneloom.sources import weave
+    from geneloom.pipeline.weave import Weaver
 
     config = workspace.config
     joined, account = read(config, workspace.data)
     say(describe(account))
     definitions(config, account)
-    nodes, sources = weave.nodes(joined), _edge_makers(workspace, joined)
+    weaver = Weaver(config, joined, workspace.device)
+    nodes, sources = weaver.nodes(), weaver.edge_makers()
 
     state.claim(database, config.name, workspace.record["owner"] if workspace.shared_server else None, key)
     writer, stored = Writer(database), state.sources(database)
@@ -111,7 +109,8 @@ def _load(workspace: Workspace, key: str) -> list[Path]:
     for name in stored.keys() - sources.keys() - {PREDICTIONS_SOURCE}:
         say(f"Removing {name}, which the study no longer lists")
         writer.remove_source(name)
-    for name, (source_key, make_edges) in sources.items():
+    for name, (make_edges, inputs) in sources.items():
+        source_key = key_of(inputs)
         if name not in stored or stored[name].key != source_key:
             say(f"Loading {name if name in config.sources else 'the order of the loci'}")
             writer.match_source(name, source_key, make_edges())
@@ -121,54 +120,15 @@ def _load(workspace: Workspace, key: str) -> list[Path]:
 
     write_json(workspace.out / SOURCES, account)
     write_tsv(workspace.out / UNMATCHED, joined.unmatched)
-    return [workspace.out / SOURCES, workspace.out / UNMATCHED, *_save_courses(workspace, joined, account)]
+    return [workspace.out / SOURCES, workspace.out / UNMATCHED, *_save_arrays(weaver, workspace.out)]
 
 
-def _edge_makers(
-    workspace: Workspace, joined: Joined
-) -> dict[str, tuple[str, Callable[[], dict[Edge, pd.DataFrame]]]]:
-    """For each source, a key for its content and a function that makes its edges, DTW and all."""
-    from geneloom.graph.schema import LOCUS_ORDER_SOURCE, NEAR
-    from geneloom.sources import weave
-
-    config = workspace.config
-    window = config.chromosome_window
-    makers: dict[str, tuple[str, Callable[[], dict[Edge, pd.DataFrame]]]] = {}
-    for name, table in joined.tables.items():
-        source = config.sources[name]
-        settings = source.model_dump(include={"kind", "similarity", "neighbours"})
-        content = [_content(frame) for frame in (table.rows, table.parents, table.samples)]
-        key = key_of(settings, content, config.target, source.kind == "positions" and window)
-        makers[name] = key, partial(weave.edges, config, name, table, workspace.device)
-    if (order := weave.locus_order(config, joined.genes)) is not None:
-        makers[LOCUS_ORDER_SOURCE] = (
-            key_of(_content(order), window),
-            lambda: {NEAR: weave.near_edges(order, window)},
-        )
-    return makers
-
-
-def _content(frame: pd.DataFrame | None) -> tuple[list[str], str] | None:
-    import pandas as pd
-
-    if frame is None or frame.empty:
-        return None
-    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    return list(frame.columns), hashlib.sha256(rows.tobytes()).hexdigest()
-
-
-def _save_courses(workspace: Workspace, joined: Joined, account: dict[str, Any]) -> list[Path]:
+def _save_arrays(weaver: Weaver, out: Path) -> list[Path]:
     import numpy as np
 
-    from geneloom.files import replacing
-    from geneloom.sources.similarity import courses
-
     saved = []
-    complete = {name for name, source in workspace.config.sources_of("expression").items() if source.complete}
-    for layer, definition in account["layers"].items():
-        if definition["source"] in complete:
-            genes, values, lengths = courses(joined.tables[definition["source"]], definition["condition"])
-            saved.append(courses_file(workspace.out, layer))
-            with replacing(saved[-1]) as file:
-                np.savez(file, genes=genes.astype(str), values=values, lengths=lengths)
+    for name, arrays in weaver.arrays():
+        saved.append(out / name)
+        with replacing(saved[-1]) as file:
+            np.savez(file, **arrays)  # type: ignore[arg-type]
     return saved

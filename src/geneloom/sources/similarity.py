@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.loaders.spec import Expression
+from geneloom.loaders.spec import ALL_SAMPLES
 from geneloom.loaders.table import Table
 
 MIN_TIMES = 3
 MIN_SAMPLES = 3
-WHOLE = "all"
-"""The condition of a table that names none, and of a correlation over all samples."""
+
+
+class Comparison(Protocol):
+    """The settings of an expression source that say how its genes are compared."""
+
+    @property
+    def similarity(self) -> str | None: ...
+    @property
+    def neighbours(self) -> int: ...
+    @property
+    def complete(self) -> bool: ...
 
 
 class Courses(NamedTuple):
@@ -25,7 +34,7 @@ class Courses(NamedTuple):
     lengths: list[int]
 
 
-def measure(name: str, source: Expression, table: Table) -> str:
+def measure(name: str, source: Comparison, table: Table) -> str:
     """How a source's genes are compared: "dtw", "correlation" or "none"."""
     samples = _samples(table)
     timed = samples["time"].notna().all()
@@ -44,9 +53,9 @@ def measure(name: str, source: Expression, table: Table) -> str:
     return chosen
 
 
-def conditions(name: str, source: Expression, table: Table) -> list[str]:
+def conditions(name: str, source: Comparison, table: Table) -> list[str]:
     """The conditions that each get neighbours of their own."""
-    per_measure = {"dtw": sorted(set(_samples(table)["condition"])), "correlation": [WHOLE], "none": []}
+    per_measure = {"dtw": sorted(set(_samples(table)["condition"])), "correlation": [ALL_SAMPLES], "none": []}
     return per_measure[measure(name, source, table)]
 
 
@@ -60,7 +69,7 @@ def courses(table: Table, condition: str) -> Courses:
     return Courses(table.rows["gene"].to_numpy(object)[varies], values[varies], lengths)
 
 
-def neighbour_edges(name: str, source: Expression, table: Table, device: str) -> pd.DataFrame:
+def neighbour_edges(name: str, source: Comparison, table: Table, device: str) -> pd.DataFrame:
     """start, end, condition and weight: the inverse DTW distance, or a positive correlation."""
     from geneloom.ml.correlation import correlation_neighbours
     from geneloom.ml.dtw import dtw_neighbours, dtw_weights
@@ -86,7 +95,7 @@ def neighbour_edges(name: str, source: Expression, table: Table, device: str) ->
     return pd.concat(parts) if parts else pd.DataFrame(columns=["start", "end"])
 
 
-def _possible(name: str, source: Expression, genes: int) -> int:
+def _possible(name: str, source: Comparison, genes: int) -> int:
     if genes < 2:
         raise InputError(
             f"sources.{name}: fewer than two genes vary across its samples, so none has a neighbour."
@@ -96,5 +105,5 @@ def _possible(name: str, source: Expression, genes: int) -> int:
 
 def _samples(table: Table) -> pd.DataFrame:
     assert table.samples is not None
-    named = table.samples[["condition", "series"]].astype("string").replace("", pd.NA).fillna(WHOLE)
+    named = table.samples[["condition", "series"]].astype("string").replace("", pd.NA).fillna(ALL_SAMPLES)
     return table.samples[["sample", "time"]].join(named)

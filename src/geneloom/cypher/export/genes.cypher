@@ -1,2 +1,2 @@
 MATCH (gene:Gene {species: $species}) WHERE gene.loaded
-RETURN collect([gene.id, gene.symbol, gene.description]) AS genes
+RETURN collect([gene.id, gene.symbol, gene.description, gene.chromosome, gene.start, gene.end]) AS genes

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from geneloom.errors import InputError, StudyError, suggest
-from geneloom.loaders.expression import collapse, measure, normalise
 from geneloom.loaders.fetch import locate, sheets_of
 from geneloom.loaders.identifiers.overlap import Overlap, examples, genes_of
 from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.identifiers.species import resolve_homologs, resolve_species
 from geneloom.loaders.identifiers.translation import Unmatched, date_notes, ids_of
-from geneloom.loaders.ontology import apply_ontology, check_hierarchy
-from geneloom.loaders.read import read_files, require_rows, tidy
-from geneloom.loaders.spec import Annotations, Expression, Source, Species
+from geneloom.loaders.ontology import check_hierarchy
+from geneloom.loaders.spec import BaseSource, Reading, Species, Subject
 from geneloom.loaders.table import Table, stack
 from geneloom.progress import track
 
@@ -27,7 +25,7 @@ ALONE = "kept, but in no other source"
 
 @dataclass(frozen=True)
 class _Input:
-    source: Source
+    source: BaseSource
     species: str
     files: list[Path]
     sheets: list[Path]
@@ -54,11 +52,11 @@ class Joined:
 
 
 def read_sources(
-    target: str, species: Mapping[str, Species], sources: Mapping[str, Source], data: Path
+    target: str, species: Mapping[str, Species], sources: Mapping[str, BaseSource], data: Path
 ) -> Joined:
     """Read every source, resolve its IDs, and refuse sources that do not join the rest."""
     species = {target: Species(), **species}
-    ordered = dict(sorted(sources.items(), key=lambda item: _precedence(item[1])))
+    ordered = dict(sorted(sources.items(), key=lambda item: item[1].precedence))
     inputs = {name: _find(name, source, target, species, data) for name, source in ordered.items()}
     raw = _read(inputs, species)
     resolved = _resolve(raw, inputs, species)
@@ -69,24 +67,23 @@ def read_sources(
         table, unmatched[name] = resolved.get(name, (raw[name], {}))
         if table.rows.empty:
             raise _no_genes(inputs[name], unmatched[name], species)
-        if isinstance(source, Expression):
-            scale, totals = measure(raw[name], source)
-            table = normalise(collapse(table, scale), scale, totals, inputs[name].where)
-        if isinstance(source, Annotations) and ontology:
-            table = apply_ontology(table, source, ontology)
-        tables[name] = tidy(table, source.kind)
+        table = source.tidy(table, Reading(raw[name], inputs[name].where, ontology, tuple(species)))
+        tables[name] = replace(table, rows=table.rows.reset_index(drop=True))
         require_rows(tables[name], inputs[name].where)
 
     overlap = Overlap(
-        {name: genes_of(tables[name], own.source.kind, own.species) for name, own in inputs.items()},
-        {name: source.kind for name, source in sources.items()},
+        {name: genes_of(tables[name], own.source.subject, own.species) for name, own in inputs.items()},
+        {name: source.subject for name, source in sources.items()},
         {name: own.where for name, own in inputs.items()},
     )
     overlap.check(target)
     for label, described in species.items():
         if not described.pattern:
             overlap.check_one_species(label)
-    report = {name: _account(name, tables[name], overlap, unmatched[name]) for name in sources}
+    report = {
+        name: _account(name, source.kind, tables[name], overlap, unmatched[name])
+        for name, source in sources.items()
+    }
     lost = []
     for name, reasons in unmatched.items():
         alone = dict.fromkeys(overlap.alone[name] if report[name]["joins"] else (), ALONE)
@@ -94,14 +91,16 @@ def read_sources(
     return Joined(tables, overlap.all_genes(), report, pd.DataFrame(lost, columns=["source", "id", "reason"]))
 
 
-def _precedence(source: Source) -> int:
-    """Annotations set the sort of ID that genes have, and expression needs genes to be known already."""
-    if isinstance(source, Annotations):
-        return int(source.later)
-    return {"expression": 3, "homologs": 4, "aliases": 4, "ontology": 4}.get(source.kind, 2)
+def require_rows(table: Table, where: object) -> None:
+    """Refuse a source of which nothing is left."""
+    if table.rows.empty:
+        reasons = "; ".join(f"{count} {reason}" for reason, count in table.dropped.items()) or "it has none"
+        raise InputError(
+            f"{where}: no row can be used ({reasons}). Check the file, its kind and the source's options."
+        )
 
 
-def _find(name: str, source: Source, target: str, species: Mapping[str, Species], data: Path) -> _Input:
+def _find(name: str, source: BaseSource, target: str, species: Mapping[str, Species], data: Path) -> _Input:
     owner = source.species or target
     if owner not in species:
         raise StudyError(
@@ -116,9 +115,9 @@ def _read(inputs: dict[str, _Input], species: Mapping[str, Species]) -> dict[str
     for name, own in track(inputs.items(), "Reading"):
         hint = Resolver(pattern=species[own.species].pattern)
         earlier = [table for other, table in raw.items() if inputs[other].species == own.species]
-        if own.source.kind == "expression" and earlier and not hint.pattern:
+        if earlier and not hint.pattern:
             hint = Resolver(ids_of(earlier[0]))
-        raw[name] = read_files(own.source, own.files, own.sheets, hint)
+        raw[name] = own.source.read(own.files, own.sheets, hint)
         require_rows(raw[name], own.where)
     return raw
 
@@ -128,19 +127,19 @@ def _resolve(
 ) -> dict[str, tuple[Table, Unmatched]]:
     resolvers = {}
     resolved: dict[str, tuple[Table, Unmatched]] = {}
-    kinds = {name: own.source.kind for name, own in inputs.items()}
-    single = [name for name in raw if kinds[name] not in ("homologs", "ontology")]
+    subjects = {name: own.source.subject for name, own in inputs.items()}
+    single = [name for name in raw if subjects[name] not in (Subject.HOMOLOGS, Subject.TERMS)]
     for label, described in species.items():
         own = {name: raw[name] for name in single if inputs[name].species == label}
         resolvers[label], tables = resolve_species(own, described.pattern)
         resolved |= tables
     return resolved | {
-        name: resolve_homologs(raw[name], resolvers) for name in raw if kinds[name] == "homologs"
+        name: resolve_homologs(raw[name], resolvers) for name in raw if subjects[name] is Subject.HOMOLOGS
     }
 
 
 def _one_ontology(raw: dict[str, Table], inputs: dict[str, _Input]) -> Table | None:
-    names = [name for name, own in inputs.items() if own.source.kind == "ontology"]
+    names = [name for name, own in inputs.items() if own.source.subject is Subject.TERMS]
     if not names:
         return None
     ontology = stack([raw[name] for name in names])
@@ -151,19 +150,20 @@ def _one_ontology(raw: dict[str, Table], inputs: dict[str, _Input]) -> Table | N
 
 def _no_genes(own: _Input, unmatched: Unmatched, species: Mapping[str, Species]) -> InputError:
     pattern = species[own.species].pattern
+    is_homologs = own.source.subject is Subject.HOMOLOGS
     expected = f"{own.species}, whose IDs fit {pattern}" if pattern else own.species
     return InputError(
         f"{own.where}: its IDs, such as {examples(unmatched)}, do not join: no row is about genes of "
-        f"{' and '.join(species) if own.source.kind == 'homologs' else expected}. Check the source's species "
+        f"{' and '.join(species) if is_homologs else expected}. Check the source's species "
         "and that species' pattern, name the right column in `fields`, or add an aliases source that "
         "translates the IDs."
     )
 
 
-def _account(name: str, table: Table, overlap: Overlap, unmatched: Unmatched) -> dict[str, Any]:
+def _account(name: str, kind: str, table: Table, overlap: Overlap, unmatched: Unmatched) -> dict[str, Any]:
     count = sum(map(len, overlap.genes[name].values()))
     return {
-        "kind": overlap.kinds[name],
+        "kind": kind,
         "read": table.read,
         "kept": len(table.rows),
         "dropped": table.dropped,

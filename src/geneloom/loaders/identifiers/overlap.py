@@ -11,6 +11,7 @@ import pandas as pd
 
 from geneloom.errors import InputError
 from geneloom.loaders.identifiers.translation import ids_of
+from geneloom.loaders.spec import Subject
 from geneloom.loaders.table import Table
 
 MIN_OVERLAP = 0.01
@@ -26,10 +27,10 @@ def examples(ids: Iterable[str]) -> str:
     return ", ".join(ordered[:: len(ordered) // 3 + 1])
 
 
-def genes_of(table: Table, kind: str, species: str) -> Genes:
+def genes_of(table: Table, subject: Subject, species: str) -> Genes:
     """The genes of a resolved source, which are of `species` unless it holds homologs."""
-    if kind != "homologs":
-        return {species: ids_of(table)} if kind != "ontology" else {}
+    if subject is not Subject.HOMOLOGS:
+        return {species: ids_of(table)} if subject is not Subject.TERMS else {}
     genes: Genes = {}
     for gene, owner in (("gene", "species"), ("homolog", "homolog_species")):
         if gene in table.rows:
@@ -40,10 +41,10 @@ def genes_of(table: Table, kind: str, species: str) -> Genes:
 
 @dataclass(frozen=True)
 class Overlap:
-    """Each source's genes, kind and description for messages; the first source is the one to be joined."""
+    """Each source's genes, subject and description for messages; the first source is the one to be joined."""
 
     genes: dict[str, Genes]
-    kinds: dict[str, str]
+    subjects: dict[str, Subject]
     where: dict[str, str]
 
     def shared(self, name: str) -> dict[str, int]:
@@ -79,10 +80,14 @@ class Overlap:
 
     def check(self, target: str) -> None:
         """Refuse a species that no homologs tie to the target, and a source apart from its species' rest."""
-        bridges = [set(genes) for name, genes in self.genes.items() if self.kinds[name] == "homologs"]
+        bridges = [
+            set(genes) for name, genes in self.genes.items() if self.subjects[name] is Subject.HOMOLOGS
+        ]
+        sequenced = (genes for name, genes in self.genes.items() if self.subjects[name] is Subject.PROTEINS)
+        bridges.append(set().union(*sequenced))
         bridged = {target}.union(*(labels for labels in bridges if target in labels))
         for name, genes in self.genes.items():
-            if self.kinds[name] != "homologs" and (apart := set(genes) - bridged):
+            if self.subjects[name] is not Subject.HOMOLOGS and (apart := set(genes) - bridged):
                 label = apart.pop()
                 raise InputError(
                     f"{self.where[name]} is about {label}, and no homologs source joins {label} to "
@@ -100,7 +105,7 @@ class Overlap:
         own = {
             name: genes[species]
             for name, genes in self.genes.items()
-            if species in genes and self.kinds[name] not in ("homologs", "aliases")
+            if species in genes and self.subjects[name] not in (Subject.HOMOLOGS, Subject.ALIASES)
         }
         series = {name: {re.sub(r"\d+", "9", gene) for gene in genes} for name, genes in own.items()}
         if apart := _apart(series):
@@ -117,7 +122,7 @@ class Overlap:
         own = {
             name: genes[species]
             for name, genes in self.genes.items()
-            if species in genes and self.kinds[name] != "aliases"
+            if species in genes and self.subjects[name] is not Subject.ALIASES
         }
         if apart := _apart(own):
             name, first = apart[0], next(iter(own))

@@ -71,10 +71,7 @@ def _with_aliases(listed: list[set[str]], translations: list[Table], resolver: R
 
 
 def resolve_homologs(table: Table, resolvers: Mapping[str, Resolver]) -> tuple[Table, Unmatched]:
-    """Give each member its gene and species, and drop those of other species.
-
-    In a pair, the gene whose species comes first in `resolvers` comes first.
-    """
+    """Give each member its gene and species, and drop those of other species."""
     sides = [("gene", "origin", "species")]
     if "homolog" in table.rows:
         sides.append(("homolog", "homolog_origin", "homolog_species"))
@@ -96,9 +93,8 @@ def resolve_homologs(table: Table, resolvers: Mapping[str, Resolver]) -> tuple[T
             unmatched |= dict.fromkeys(members[genes[-1].isna()].tolist(), OTHER_SPECIES)
         rows = rows.assign(**{column: pd.concat(genes), species: pd.concat(owners)})
     table = replace(table, rows=rows).keeping(rows.dropna(subset=[side[0] for side in sides]), OTHER_SPECIES)
-    if len(sides) == 2:
-        table = _order_pairs(table, list(resolvers))
-    return replace(table, rows=table.rows.astype(str)), unmatched
+    names = [name for column, _, species in sides for name in (column, species)]
+    return replace(table, rows=table.rows.astype(dict.fromkeys(names, str))), unmatched
 
 
 def _assign(
@@ -122,17 +118,3 @@ def _assign(
     rest = {name for name in ids - found.keys() if name not in MISSING and not is_mangled(name)}
     own = Resolver.learn([rest])
     return found | {name: (own.locus(name) or name, species) for name in rest}
-
-
-def _order_pairs(table: Table, species: list[str]) -> Table:
-    table = table.without(table.rows["gene"] == table.rows["homolog"], "a gene paired with itself")
-    rows = table.rows.astype(str)
-    first, second = (rows[column].map(species.index) for column in ("species", "homolog_species"))
-    turned = (first > second) | ((first == second) & (rows["gene"] > rows["homolog"]))
-    mirror = {
-        "gene": "homolog",
-        "homolog": "gene",
-        "species": "homolog_species",
-        "homolog_species": "species",
-    }
-    return replace(table, rows=pd.concat([rows[~turned], rows[turned].rename(columns=mirror)]))

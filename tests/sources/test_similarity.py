@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from geneloom.errors import InputError
-from geneloom.loaders.spec import Expression
 from geneloom.loaders.table import Table
+from geneloom.sources.expression import Expression
 from geneloom.sources.similarity import courses, measure, neighbour_edges
 
 SOURCE = Expression(kind="expression", path="x", neighbours=1)

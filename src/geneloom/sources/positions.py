@@ -1,0 +1,69 @@
+"""Positions: where genes lie. Neighbours along a chromosome are linked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from geneloom.loaders import spec
+from geneloom.loaders.spec import Reading
+from geneloom.sources.elements import GENE, Crossing, Edge, Node
+from geneloom.sources.kind import Context, DefaultLayer, Kind, relationship
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from geneloom.loaders.table import Table
+
+
+def _verb(crossing: Crossing) -> str:
+    return "lies next to" if crossing.detail == 1 else f"lies {crossing.detail} genes from"
+
+
+NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, detail="steps")
+
+
+class Positions(spec.Positions, Kind):
+    roles = ("gene", "chromosome", "start", "end")
+    edge_types = (NEAR,)
+    published_by = "the genome's GFF3, from Ensembl, NCBI Datasets or Phytozome"
+
+    kind: Literal["positions"]
+
+    def read_file(self, path: Path) -> Table:
+        from geneloom.loaders.positions import read_positions
+
+        return read_positions(path, self)
+
+    def tidy(self, table: Table, reading: Reading) -> Table:
+        from geneloom.loaders.positions import gene_spans
+
+        return gene_spans(table)
+
+    def nodes(self, name: str, study: Context) -> dict[Node, pd.DataFrame]:
+        return {GENE: study.tables[name].rows.rename(columns={"gene": "id"})}
+
+    def edges(self, name: str, study: Context) -> dict[Edge, pd.DataFrame]:
+        return {NEAR: near_edges(study.tables[name].rows, study.chromosome_window)}
+
+    def edge_inputs(self, name: str, study: Context) -> list[Any]:
+        return [*super().edge_inputs(name, study), study.chromosome_window]
+
+    def layers(self, name: str, study: Context) -> Iterator[DefaultLayer]:
+        yield DefaultLayer(relationship(NEAR, name))
+
+
+def near_edges(positions: pd.DataFrame, window: int) -> pd.DataFrame:
+    """An edge from each gene to each of the next `window` genes along its chromosome."""
+    import pandas as pd
+
+    ordered = positions.sort_values(["chromosome", "start", "gene"]).drop_duplicates("gene")
+    along = ordered.groupby("chromosome")["gene"]
+    parts = [
+        pd.DataFrame(
+            {"start": ordered["gene"], "end": along.shift(-steps), "steps": steps, "weight": 1 / steps}
+        )
+        for steps in range(1, window + 1)
+    ]
+    return pd.concat(parts).dropna()
