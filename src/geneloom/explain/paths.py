@@ -24,7 +24,7 @@ class Link(NamedTuple):
     Attributes:
         weight: The edge's weight over the geometric mean of its nodes' degrees, so that hubs count little.
         degree: How many edges of this type the end node has.
-        detail: The property that its sentence needs, such as the type of an interaction.
+        details: The properties that its sentence needs, such as the type of an interaction.
         outward: For a directed interaction, whether the start acts on the end; else None.
     """
 
@@ -33,13 +33,13 @@ class Link(NamedTuple):
     end: str
     weight: float
     degree: int
-    detail: Any
+    details: tuple[Any, ...]
     outward: bool | None
 
     def reversed(self) -> Link:
         """The same edge from its other end, whose degree is not known."""
         outward = None if self.outward is None else not self.outward
-        return Link(self.hop.reversed(), self.end, self.start, self.weight, 0, self.detail, outward)
+        return Link(self.hop.reversed(), self.end, self.start, self.weight, 0, self.details, outward)
 
 
 class Walk(NamedTuple):
@@ -129,18 +129,16 @@ class PathFinder:
         parameters: dict[str, Any] = {"sources": self._sources, "nodes": nodes}
         pattern = hop.cypher("a", "r", "b", parameters)
         edge = EDGES[hop.edge.name]
-        names = {
-            "label": hop.start.name,
-            "type": edge.type,
-            "detail": f"r.{edge.detail}" if edge.detail else "null",
-        }
-        query = cypher.read("explain/links", pattern=pattern, **names)
+        wanted = ", ".join(f"r.{key}" for key in edge.details)
+        query = cypher.read(
+            "explain/links", label=hop.start.name, type=edge.type, pattern=pattern, details=wanted
+        )
         for start, own_degree, found in self._database.read(query, parameters):
             # Sorted, so that the order of edges in the store cannot decide between equal walks.
             found.sort(key=lambda row: (row[0], str(row[3:])))
             links[start] = [
-                Link(hop, start, end, weight / sqrt(own_degree * degree), degree, detail, outward)
-                for end, weight, degree, detail, outward in found
+                Link(hop, start, end, weight / sqrt(own_degree * degree), degree, tuple(details), outward)
+                for end, weight, degree, details, outward in found
             ]
         return links
 

@@ -9,12 +9,10 @@ from urllib.parse import quote
 from geneloom import cypher
 from geneloom.explain.paths import Link, Walk
 from geneloom.graph import schema
-from geneloom.sources.elements import Crossing
+from geneloom.sources.elements import IS_HOMOLOG, Crossing
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
-
-_HOMOLOG = "is a homolog of"
 
 
 class Wording:
@@ -33,16 +31,16 @@ class Wording:
     def sentence(self, walk: Walk, term: str) -> str:
         """What leads from the walk's first gene to its last, which is annotated with `term`."""
         clauses = [(_verb(link), self._noun(link)) for link in walk.links]
-        if [verb for verb, _ in clauses] == [_HOMOLOG, _HOMOLOG]:
+        if [verb for verb, _ in clauses] == [IS_HOMOLOG, IS_HOMOLOG]:
             clauses = [(f"shares the homolog {clauses[0][1]} with", clauses[1][1])]
         subject = "It"
-        if clauses[0][0] == _HOMOLOG:
+        if clauses[0][0] == IS_HOMOLOG:
             subject = f"Its homolog {clauses.pop(0)[1]}"
         if not clauses:
             return f"{subject} is annotated with {term}."
         text = f"{subject} {' '.join(clauses[0])}"
         for verb, noun in clauses[1:]:
-            text += f", a homolog of {noun}" if verb == _HOMOLOG else f", which {verb} {noun}"
+            text += f", a homolog of {noun}" if verb == IS_HOMOLOG else f", which {verb} {noun}"
         others = walk.reached - 1
         more = f", like {others:,} more gene{'s' * (others > 1)} this way" if others else ""
         return f"{text}, annotated with {term}{more}."
@@ -69,4 +67,4 @@ def article_url(walk: Walk) -> str | None:
 def _verb(link: Link) -> str:
     verb = schema.EDGES[link.hop.edge.name].verb
     assert verb, "An edge without a verb is in no layer."
-    return verb(Crossing(link.hop.start.name == schema.GENE.label, link.detail, link.outward))
+    return verb(Crossing(link.hop.start.name == schema.GENE.label, link.details, link.outward))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -32,12 +32,12 @@ class Crossing(NamedTuple):
 
     Attributes:
         from_gene: Whether it comes from a gene, and not from a node such as an article.
-        detail: The value of the property that `Edge.detail` names.
+        details: The values of the properties that `Edge.details` names.
         outward: For an edge with `directed: true`, whether the path runs along it; else None.
     """
 
     from_gene: bool
-    detail: Any
+    details: Sequence[Any]
     outward: bool | None
 
 
@@ -54,7 +54,7 @@ class Edge:
         identity: Properties that tell apart the edges of one source between the same two nodes.
         values: Its other properties. A layer multiplies the `weight` of its edges, 1 where there is none.
         verb: What joins the two nodes in a sentence of evidence. An edge without one is in no layer.
-        detail: The property that `verb` needs.
+        details: The properties that `verb` needs.
     """
 
     type: str
@@ -63,7 +63,7 @@ class Edge:
     identity: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     verb: Callable[[Crossing], str] | None = field(default=None, compare=False)
-    detail: str | None = None
+    details: tuple[str, ...] = ()
 
     @property
     def properties(self) -> tuple[str, ...]:
@@ -81,7 +81,22 @@ GENE = Node(
 TERM = Node("Term", ("name", "namespace"), noun="term", caption="name", colour="#f7cf73", diameter=96)
 
 CHILD_OF = Edge("CHILD_OF", TERM, TERM, ("relation",), verb=lambda _: "is related to")
+
+
+def _homology(crossing: Crossing) -> str:
+    identity, length = crossing.details
+    if identity is None:
+        return IS_HOMOLOG
+    return f"is {identity:.0%} identical over {length:,} residues to"
+
+
+IS_HOMOLOG = "is a homolog of"
 HOMOLOG_OF = Edge(
-    "HOMOLOG_OF", GENE, GENE, values=("identity", "coverage", "evalue"), verb=lambda _: "is a homolog of"
+    "HOMOLOG_OF",
+    GENE,
+    GENE,
+    values=("identity", "coverage", "evalue", "bits", "length", "weight"),
+    verb=_homology,
+    details=("identity", "length"),
 )
 """Between two species it runs from the target's gene. Its properties are known only for aligned proteins."""

@@ -27,12 +27,13 @@ MAX_PROFILE_SAMPLES = 2000
 
 def _verb(crossing: Crossing) -> str:
     # Only time courses are compared condition by condition.
-    if crossing.detail == spec.ALL_SAMPLES:
+    [condition] = crossing.details
+    if condition == spec.ALL_SAMPLES:
         return "is expressed like"
-    return f"has a time course in {crossing.detail} like that of"
+    return f"has a time course in {condition} like that of"
 
 
-SIMILAR_TO = Edge("SIMILAR_TO", GENE, GENE, ("condition",), ("weight",), _verb, detail="condition")
+SIMILAR_TO = Edge("SIMILAR_TO", GENE, GENE, ("condition",), ("weight",), _verb, ("condition",))
 
 
 class Expression(spec.Expression, Kind):

@@ -28,10 +28,10 @@ _ACTIONS = {
 
 def _verb(crossing: Crossing) -> str:
     """
-    >>> _verb(Crossing(True, "act_TF", False)), _verb(Crossing(True, "genetic", None))
+    >>> _verb(Crossing(True, ["act_TF"], False)), _verb(Crossing(True, ["genetic"], None))
     ('is activated (act_TF) by', 'interacts (genetic) with')
     """
-    type_ = crossing.detail or ""
+    type_ = crossing.details[0] or ""
     named = f" ({type_})" if type_ else ""
     if crossing.outward is None:
         return "binds" if type_.lower() == "binding" else f"interacts{named} with"
@@ -39,7 +39,7 @@ def _verb(crossing: Crossing) -> str:
     return f"{active}{named}" if crossing.outward else f"is {passive}{named} by"
 
 
-INTERACTS_WITH = Edge("INTERACTS_WITH", GENE, GENE, ("type",), ("weight", "directed"), _verb, detail="type")
+INTERACTS_WITH = Edge("INTERACTS_WITH", GENE, GENE, ("type",), ("weight", "directed"), _verb, ("type",))
 
 
 class Network(spec.Network, Kind):

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 
 def _verb(crossing: Crossing) -> str:
-    return "lies next to" if crossing.detail == 1 else f"lies {crossing.detail} genes from"
+    [steps] = crossing.details
+    return "lies next to" if steps == 1 else f"lies {steps} genes from"
 
 
-NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, detail="steps")
+NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, ("steps",))
 
 
 class Positions(spec.Positions, Kind):

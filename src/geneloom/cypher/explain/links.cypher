@@ -6,7 +6,7 @@ MATCH (a:<<label>> {id: start})
 MATCH <<pattern>>
 WHERE ($nodes.ends IS NULL OR b.id IN $nodes.ends) AND r.source IN $sources
 WITH a, collect([
-  b.id, coalesce(r.weight, 1.0), COUNT { (b)-[:<<type>>]-() }, <<detail>>,
+  b.id, coalesce(r.weight, 1.0), COUNT { (b)-[:<<type>>]-() }, [<<details>>],
   CASE WHEN r.directed THEN startNode(r) = a END
 ]) AS links
 RETURN a.id AS start, COUNT { (a)-[:<<type>>]-() } AS degree, links
