@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from geneloom.graph.database import Database
     from geneloom.graph.export import Exporter
 
-TABLES = ("genes", "terms", "annotations", "homologs")
-
 
 def export_layers(workspace: Workspace) -> dict[str, str]:
     """Export the layers and tables unless they are current, and give the hash of each file."""
@@ -50,8 +48,6 @@ def exporter(config: Config, database: Database) -> Exporter:
 
 
 def _export(workspace: Workspace) -> list[Path]:
-    import pandas as pd
-
     from geneloom.graph.database import side_by_side
 
     config, out = workspace.config, workspace.out
@@ -69,22 +65,19 @@ def _export(workspace: Workspace) -> list[Path]:
     for stale in set((out / LAYER_FOLDER).glob("*.npz")) - {layer_file(out, name) for name in paths}:
         stale.unlink()
 
-    pairs = graph.homologs()
-    gene, homolog = pairs.matrix.nonzero()
     tables = {
         "genes": graph.gene_table.assign(group=graph.groups()),
         "terms": graph.terms(),
         "annotations": graph.annotations(),
-        "homologs": pd.DataFrame(
-            {"gene": pairs.rows[gene], "homolog": pairs.columns[homolog]}, dtype="string"
-        ),
+        "negations": graph.negations(),
+        "homologs": graph.homolog_table(),
     }
-    for name in TABLES:
+    for name, table in tables.items():
         with replacing(table_file(out, name)) as file:
-            tables[name].to_parquet(file, index=False)
+            table.to_parquet(file, index=False)
     write_json(out / LAYERS, {"layers": summary})
     return [
         out / LAYERS,
         *(layer_file(out, name) for name in paths),
-        *(table_file(out, name) for name in TABLES),
+        *(table_file(out, name) for name in tables),
     ]

@@ -80,6 +80,11 @@ def courses_file(out: Path, layer: str) -> Path:
     return out / "courses" / f"{layer}.npz"
 
 
+def profiles_file(out: Path, source: str) -> Path:
+    """Where an expression source's values are kept, as they were compared."""
+    return out / "profiles" / f"{source}.npz"
+
+
 def embedding_file(out: Path, layer: str) -> Path:
     """Where a layer's embedding is kept: genes by dimensions."""
     return out / EMBEDDING_FOLDER / f"{layer}.npy"
