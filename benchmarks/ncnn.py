@@ -18,8 +18,8 @@ from torch import Tensor, nn
 
 from geneloom.ml import NeighbourConnection
 from geneloom.ml.device import DEVICES, resolve_device
-from geneloom.ml.expression.networks import Design, build
-from geneloom.ml.expression.spec import Settings
+from geneloom.ml.expression.architectures import Design, build
+from geneloom.ml.expression.spec import Hyperparameters
 from geneloom.ml.expression.training import Schedule, Trainer, has_bfloat16
 
 GENES, CHANNELS, TARGETS, BATCH = 943, 11, 9520, 200
@@ -101,7 +101,7 @@ def time_layers(graph: sparse.csr_array, inputs: Tensor, device: str) -> None:
 def time_steps(graph: sparse.csr_array, inputs: Tensor, device: str, width: int) -> None:
     """Forward, backward and Adam for the whole network."""
     outputs = torch.randn(BATCH, TARGETS, device=device)
-    design = Design(Settings(model="ncnn", width=width, channels=CHANNELS), graph)
+    design = Design(Hyperparameters(model="ncnn", width=width, channels=CHANNELS), graph)
     network = build(design, GENES, TARGETS, BATCH).to(device)
     trainer = Trainer(network, Schedule(3e-4), device)
     ours = milliseconds(lambda: trainer.step(inputs, outputs), device, 5)

@@ -8,7 +8,7 @@ from geneloom.version import VERSION
 
 if TYPE_CHECKING:
     from geneloom import ml
-    from geneloom.pipeline.expression.predict import infer_expression
+    from geneloom.pipeline.expression.inference import infer_expression
     from geneloom.results import Results
     from geneloom.study import Study
 
@@ -16,7 +16,7 @@ __version__ = VERSION
 __all__ = ["GeneloomError", "Results", "Study", "__version__", "infer_expression", "ml"]
 
 # Imported on first use, so that `geneloom --help` and `geneloom.ml` need no database driver.
-_MODULES = {"Study": "study", "Results": "results", "infer_expression": "pipeline.expression.predict"}
+_MODULES = {"Study": "study", "Results": "results", "infer_expression": "pipeline.expression.inference"}
 
 
 def __getattr__(name: str) -> Any:

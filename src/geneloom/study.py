@@ -14,7 +14,7 @@ from geneloom.layer_paths import definitions
 from geneloom.ml.scheduler import scheduled
 from geneloom.pipeline import load
 from geneloom.pipeline.embed import embed_layers
-from geneloom.pipeline.expression import runs as expression
+from geneloom.pipeline.expression import study_stages as expression
 from geneloom.pipeline.function import FunctionRun
 from geneloom.pipeline.layers import export_layers
 from geneloom.results import Results
@@ -84,7 +84,7 @@ class Study(Results):
         joined, account = load.read(self.config, self.data)
         definitions(self.config, account)
         if self.config.expression:
-            from geneloom.pipeline.expression.inputs import files_named
+            from geneloom.pipeline.expression.section import files_named
 
             files_named(self.config.expression, self.data)
         return account, joined.unmatched

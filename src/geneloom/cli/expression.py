@@ -60,7 +60,7 @@ def predict(model_dir: Path, matrix: Path, out: Path, quantile: bool, device: st
     \b
     geneloom expression predict results/model landmarks.tsv --out inferred.tsv
     """
-    from geneloom.pipeline.expression.predict import errors_file, infer_expression
+    from geneloom.pipeline.expression.inference import errors_file, infer_expression
 
     infer_expression(model_dir, matrix, out, quantile=quantile, device=device)
     click.echo(f"Expression: {out}\nHeld-out error of each gene: {errors_file(out)}")

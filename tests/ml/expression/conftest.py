@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geneloom.ml.expression.dataset import Scaled, Task
+from geneloom.ml.expression.dataset import LandmarkTask, Scaled
 from geneloom.ml.expression.splits import split_samples
 
 LANDMARKS = 20
@@ -22,7 +22,7 @@ def task_of():
     def make(values):
         split = split_samples([f"s{row:03}" for row in range(len(values))])
         data = Scaled.of(values, [f"g{column:03}" for column in range(values.shape[1])], split)
-        return Task(data, np.arange(LANDMARKS), np.arange(LANDMARKS, values.shape[1]))
+        return LandmarkTask(data, np.arange(LANDMARKS), np.arange(LANDMARKS, values.shape[1]))
 
     return make
 

@@ -7,10 +7,10 @@ import torch
 
 from geneloom.errors import InputError, StudyError
 from geneloom.ml.expression import kernel_machine, training
+from geneloom.ml.expression.architectures import Design, GraphConvolution, build
 from geneloom.ml.expression.fitting import Fitter
-from geneloom.ml.expression.model import Model
-from geneloom.ml.expression.networks import Design, GraphConvolution, build
-from geneloom.ml.expression.spec import MODELS, Settings
+from geneloom.ml.expression.spec import MODELS, Hyperparameters
+from geneloom.ml.expression.trained import ExpressionModel
 
 QUICK = {"width": 40, "epochs": 8, "batch": 60, "learning_rate": 0.01}
 NAMES = [f"s{row}" for row in range(300)]
@@ -18,23 +18,23 @@ NAMES = [f"s{row}" for row in range(300)]
 
 def trained(task, design):
     module, outcome = Fitter(task).fit(design)
-    return Model.of(task, design, module, outcome, ["g003"]), outcome
+    return ExpressionModel.of(task, design, module, outcome, ["g003"]), outcome
 
 
 @pytest.fixture(scope="module")
 def model(task):
-    return trained(task, Design(Settings(**QUICK)))[0]
+    return trained(task, Design(Hyperparameters(**QUICK)))[0]
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_learns_and_its_saved_errors_are_those_of_its_predictions(
     name, task, values, graph_of, tmp_path
 ):
-    design = Design(Settings(model=name, graph_layers=2, depth=3, **QUICK), graph_of(20), graph_of(40))
+    design = Design(Hyperparameters(model=name, graph_layers=2, depth=3, **QUICK), graph_of(20), graph_of(40))
     model, outcome = trained(task, design)
     model.save(tmp_path)
     test = values[task.data.split.test]
-    inferred = Model.load(tmp_path).infer(test[:, :20], NAMES[:30])
+    inferred = ExpressionModel.load(tmp_path).infer(test[:, :20], NAMES[:30])
     errors = np.abs(inferred[:, :40] - test[:, 20:]).mean(0) / values[task.data.split.train, 20:].std(0)
     np.testing.assert_allclose(model.about.error, errors, atol=1e-4)
     assert model.about.correlation[0] == pytest.approx(
@@ -46,12 +46,15 @@ def test_every_model_learns_and_its_saved_errors_are_those_of_its_predictions(
 
 def test_the_default_beats_least_squares_and_dgex(task, model):
     for name in ("linear", "dgex"):
-        assert model.about.error.mean() < 0.7 * Fitter(task).trial(Design(Settings(model=name, **QUICK))).test
+        assert (
+            model.about.error.mean()
+            < 0.7 * Fitter(task).trial(Design(Hyperparameters(model=name, **QUICK))).test
+        )
 
 
 def test_the_network_takes_over_when_the_kernel_cannot_hold_the_samples(task, model, monkeypatch):
     monkeypatch.setattr(kernel_machine, "MOST_CENTRES", 10)
-    blend, _ = Fitter(task).fit(Design(Settings(epochs=20, batch=60)))
+    blend, _ = Fitter(task).fit(Design(Hyperparameters(epochs=20, batch=60)))
     assert model.module.share.mean() < 0.3 < 0.7 < blend.share.mean()
 
 
@@ -65,7 +68,7 @@ def test_test_samples_change_nothing_in_the_model(task, task_of, values, model):
 def test_constant_genes_and_repeated_samples_do_no_harm(task_of, values):
     odd = np.tile(values[:50], (2, 1))
     odd[:, [0, 25]] = 7.1
-    model, outcome = trained(task_of(odd), Design(Settings(**QUICK)))
+    model, outcome = trained(task_of(odd), Design(Hyperparameters(**QUICK)))
     inferred = model.infer(values[:, :20], NAMES)
     assert np.isfinite(inferred).all()
     assert (inferred[:, 5] == np.float32(7.1)).all()
@@ -73,7 +76,7 @@ def test_constant_genes_and_repeated_samples_do_no_harm(task_of, values):
 
 
 def test_linear_starts_at_least_squares(task):
-    line, _ = Fitter(task).fit(Design(Settings(model="linear")).changed(epochs=0))
+    line, _ = Fitter(task).fit(Design(Hyperparameters(model="linear")).changed(epochs=0))
     slopes = np.linalg.lstsq(*(part.numpy() for part in task.read(task.data.split.train)))[0]
     np.testing.assert_allclose(line.weight.detach().T, slopes, atol=2e-3)
 
@@ -82,7 +85,7 @@ def test_parameter_counts_are_the_papers(graph_of):
     graph = graph_of(20)
 
     def first_layer(name):
-        layer = build(Design(Settings(model=name, width=70), graph), 20, 40, 100)[0]
+        layer = build(Design(Hyperparameters(model=name, width=70), graph), 20, 40, 100)[0]
         return sum(weight.numel() for key, weight in layer.named_parameters() if "weight" in key)
 
     assert [first_layer(name) for name in ("dgex", "ncnn", "gcn")] == [20 * 70, (graph.nnz + 20) * 4, 2 * 4]
@@ -98,7 +101,7 @@ def test_the_gcn_follows_its_formula(graph_of):
 
 
 def test_the_threshold_is_chosen_on_validation_samples(task, graph_of):
-    settings = Settings(model="ncnn", threshold="search", **QUICK | {"epochs": 2})
+    settings = Hyperparameters(model="ncnn", threshold="search", **QUICK | {"epochs": 2})
     design, errors = Fitter(task).settled(Design(settings, graph_of(20)))
     assert len(set(errors.values())) == 4
     assert Fitter(task).trial(design).valid == min(errors.values())
@@ -106,14 +109,16 @@ def test_the_threshold_is_chosen_on_validation_samples(task, graph_of):
 
 def test_training_stops_early_and_keeps_the_best_epoch(task_of):
     noise = task_of(np.random.default_rng(0).normal(size=(100, 40)).astype(np.float32))
-    outcome = Fitter(noise).trial(Design(Settings(model="dgex", patience=3, **QUICK | {"epochs": 500})))
+    outcome = Fitter(noise).trial(
+        Design(Hyperparameters(model="dgex", patience=3, **QUICK | {"epochs": 500}))
+    )
     assert len(outcome.history) == outcome.history.argmin() + 4
     assert outcome.valid == pytest.approx(outcome.history.min(), abs=2e-3)
 
 
 @pytest.mark.parametrize("damaged", [False, True])
 def test_an_interrupted_run_ends_as_an_unbroken_one(task, tmp_path, monkeypatch, capsys, damaged):
-    design, fitter = Design(Settings(model="dgex", **QUICK)), Fitter(task, scratch=tmp_path)
+    design, fitter = Design(Hyperparameters(model="dgex", **QUICK)), Fitter(task, scratch=tmp_path)
     step, left = training.Trainer.step, iter(range(14))
 
     def interrupted(*arguments):
@@ -174,11 +179,11 @@ def test_a_newer_damaged_or_mixed_folder_is_refused(model, tmp_path):
     for change, message in [({"format": 99}, "Upgrade"), ({"checksum": 1}, "different models")]:
         description.write_text(json.dumps(whole | change))
         with pytest.raises(StudyError, match=message):
-            Model.load(tmp_path / "model")
+            ExpressionModel.load(tmp_path / "model")
     description.write_text(json.dumps(whole))
     weights.write_bytes(weights.read_bytes()[:1000])
     with pytest.raises(StudyError, match="damaged"):
-        Model.load(tmp_path / "model")
+        ExpressionModel.load(tmp_path / "model")
     shutil.rmtree(tmp_path / "model")
     with pytest.raises(InputError, match=r"holds no model\.json"):
-        Model.load(tmp_path)
+        ExpressionModel.load(tmp_path)

@@ -3,11 +3,11 @@ import pytest
 from scipy import sparse
 
 from geneloom.errors import InputError
-from geneloom.ml.expression.comparison import graph_effect
 from geneloom.ml.expression.dataset import Scaled
 from geneloom.ml.expression.fitting import Outcome
 from geneloom.ml.expression.graphs import candidate_thresholds, edge_count, heavier_than, shuffled
 from geneloom.ml.expression.landmarks import NOISE, choose_landmarks, judge_landmarks
+from geneloom.ml.expression.model_comparison import graph_effect
 from geneloom.ml.expression.splits import split_samples
 
 SAMPLES = [f"s{number}" for number in range(100)]

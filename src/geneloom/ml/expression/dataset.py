@@ -87,7 +87,7 @@ def standardised(values: np.ndarray, mean: np.ndarray, deviation: np.ndarray) ->
 
 
 @dataclass(frozen=True)
-class Task:
+class LandmarkTask:
     """Infer the columns `targets` of a matrix from the columns `landmarks`."""
 
     data: Scaled

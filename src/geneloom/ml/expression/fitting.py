@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from geneloom.ml.expression.dataset import Task
+from geneloom.ml.expression.architectures import Blend, Design, build
+from geneloom.ml.expression.dataset import LandmarkTask
 from geneloom.ml.expression.graphs import candidate_thresholds
 from geneloom.ml.expression.kernel_machine import fit_kernel_machine
-from geneloom.ml.expression.networks import Blend, Design, build
 from geneloom.ml.expression.spec import GRAPH_MODELS
 from geneloom.ml.expression.tensors import cached_tensors, write_tensors
 from geneloom.ml.expression.training import Schedule, Trainer, seeded
@@ -57,7 +57,7 @@ def bounded(scores: Tensor, mean: np.ndarray, deviation: np.ndarray, floor: floa
 class Fitter:
     """Trains designs on one task."""
 
-    task: Task
+    task: LandmarkTask
     device: str = "cpu"
     scratch: Path | None = None
     """Where checkpoints and finished trials wait for a rerun; it must belong to this task alone."""

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from geneloom.ml.expression.dataset import Task, at_most
+from geneloom.ml.expression.dataset import LandmarkTask, at_most
 from geneloom.progress import track
 
 MOST_CENTRES = 5000
@@ -58,7 +58,7 @@ class KernelMachine(nn.Module):
 
 
 @torch.no_grad()
-def fit_kernel_machine(machine: KernelMachine, task: Task, seed: int, device: str) -> None:
+def fit_kernel_machine(machine: KernelMachine, task: LandmarkTask, seed: int, device: str) -> None:
     """Fit to the training samples, or to `MOST_CENTRES` of them; validation samples choose the smoothness."""
     inputs, outputs = task.read(at_most(len(machine.centres), task.data.split.train, seed), device)
     metric = _metric(inputs, outputs)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.ml.expression.dataset import Scaled, Task, at_most
+from geneloom.ml.expression.dataset import LandmarkTask, Scaled, at_most
 from geneloom.ml.expression.fitting import Fitter
 from geneloom.ml.expression.kernel_machine import KernelMachine, fit_kernel_machine
 from geneloom.progress import track
@@ -67,7 +67,7 @@ def judge_landmarks(data: Scaled, chosen: np.ndarray, seed: int = 0, device: str
         return {}
     errors = {}
     for name, landmarks in sets.items():
-        task = Task(data, landmarks, at_most(JUDGED_TARGETS, others, seed))
+        task = LandmarkTask(data, landmarks, at_most(JUDGED_TARGETS, others, seed))
         machine = KernelMachine(len(landmarks), len(task.targets), len(data.split.train)).to(device)
         fit_kernel_machine(machine, task, seed, device)
         errors[name] = float(Fitter(task, device).errors(machine, data.split.valid)[0].mean())

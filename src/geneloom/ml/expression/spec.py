@@ -12,7 +12,7 @@ GRAPH_MODELS = ("ncnn", "gcn")
 LAYERED_MODELS = ("dgex", *GRAPH_MODELS)
 
 
-class Settings(BaseModel):
+class Hyperparameters(BaseModel):
     """What shapes a model and its training. Of these, `blend` follows only epochs, patience and batch."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -37,7 +37,7 @@ class Settings(BaseModel):
     dropout: float = Field(default=0.15, ge=0, lt=1)
 
 
-class Inference(Settings):
+class Inference(Hyperparameters):
     """The data to learn from, and the settings. Paths are relative to the data folder."""
 
     matrix: str

@@ -17,8 +17,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from geneloom.errors import ConvergenceError
-from geneloom.ml.expression.dataset import Task, in_blocks
-from geneloom.ml.expression.spec import Settings
+from geneloom.ml.expression.dataset import LandmarkTask, in_blocks
+from geneloom.ml.expression.spec import Hyperparameters
 from geneloom.ml.expression.tensors import cached_tensors, grouped, ungrouped, write_tensors
 from geneloom.progress import say, track
 
@@ -99,7 +99,9 @@ class Trainer:
             self._matrices[name].grad, half.grad = self._gradients[name].copy_(half.grad), None
         self.optimiser.step()
 
-    def train(self, task: Task, settings: Settings, seed: int, checkpoint: Path | None = None) -> list[float]:
+    def train(
+        self, task: LandmarkTask, settings: Hyperparameters, seed: int, checkpoint: Path | None = None
+    ) -> list[float]:
         """Leave the network at its best epoch, and give `errors`."""
         if not (checkpoint and self._resume(checkpoint)):
             self._validate(task)
@@ -128,7 +130,7 @@ class Trainer:
         return self.errors
 
     @torch.no_grad()
-    def _validate(self, task: Task) -> None:
+    def _validate(self, task: LandmarkTask) -> None:
         self.network.eval()
         rows = task.data.split.valid
         total = sum(float(self.loss(*block)) * len(block[0]) for block in task.blocks(rows, self.device))

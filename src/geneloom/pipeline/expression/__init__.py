@@ -1,1 +1,1 @@
-"""Expression inference from files: the stages in `runs` need a study, and `predict` only a model."""
+"""Expression inference from files: `study_stages` need a study, and `inference` only a model."""

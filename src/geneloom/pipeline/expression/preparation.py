@@ -20,15 +20,15 @@ from geneloom.loaders.identifiers.resolver import Resolver, looks_like_locus
 from geneloom.loaders.samples import read_sheets
 from geneloom.loaders.table import MISSING
 from geneloom.ml.device import resolve_device
-from geneloom.ml.expression.dataset import Scaled, Task
+from geneloom.ml.expression.architectures import Design
+from geneloom.ml.expression.dataset import LandmarkTask, Scaled
 from geneloom.ml.expression.fitting import Fitter
 from geneloom.ml.expression.landmarks import choose_landmarks
-from geneloom.ml.expression.networks import Design
 from geneloom.ml.expression.reference import listed
-from geneloom.ml.expression.spec import GRAPH_MODELS, Settings
+from geneloom.ml.expression.spec import GRAPH_MODELS, Hyperparameters
 from geneloom.ml.expression.splits import Split, split_samples
 from geneloom.pipeline.expression.disk_matrix import DiskMatrix
-from geneloom.pipeline.expression.inputs import file_of, section_of
+from geneloom.pipeline.expression.section import file_of, section_of
 from geneloom.pipeline.layers import adjacency
 from geneloom.progress import say
 from geneloom.store.keys import key_of
@@ -54,7 +54,7 @@ def opened_data(workspace: Workspace) -> Iterator[Scaled]:
         yield replace(data, complete=data.complete & ~repeated)
 
 
-def task_of(workspace: Workspace, data: Scaled) -> tuple[Task, list[str]]:
+def task_of(workspace: Workspace, data: Scaled) -> tuple[LandmarkTask, list[str]]:
     """The task, and the landmarks that are also asked for as targets, which are passed through."""
     section = section_of(workspace)
     if isinstance(section.landmarks, int):
@@ -64,7 +64,7 @@ def task_of(workspace: Workspace, data: Scaled) -> tuple[Task, list[str]]:
     else:
         landmark = _in_list(data, file_of(workspace, section.landmarks))
     wanted = _in_list(data, file_of(workspace, section.targets)) if section.targets else data.complete
-    task = Task(data, data.in_id_order(landmark), data.in_id_order(wanted & ~landmark))
+    task = LandmarkTask(data, data.in_id_order(landmark), data.in_id_order(wanted & ~landmark))
     if not task.targets.size:
         raise InputError(
             f"Every target in {section.matrix} is a landmark. Training needs other genes to infer."
@@ -81,7 +81,7 @@ def task_of(workspace: Workspace, data: Scaled) -> tuple[Task, list[str]]:
     return task, data.genes[data.in_id_order(wanted & landmark)].tolist()
 
 
-def fitter_of(workspace: Workspace, task: Task, key: str) -> Fitter:
+def fitter_of(workspace: Workspace, task: LandmarkTask, key: str) -> Fitter:
     """A fitter that finds the unfinished work of an earlier run on the same data."""
     scratch = workspace.out / "checkpoints" / key_of(key, workspace.versions)
     for stale in set(scratch.parent.glob("*")) - {scratch}:
@@ -91,11 +91,11 @@ def fitter_of(workspace: Workspace, task: Task, key: str) -> Fitter:
     return Fitter(task, resolve_device(workspace.device), scratch)
 
 
-def design_of(workspace: Workspace, task: Task, model: str) -> Design:
+def design_of(workspace: Workspace, task: LandmarkTask, model: str) -> Design:
     """A model with the study's settings, and the graphs if it uses them."""
     section = section_of(workspace)
-    settings = Settings.model_validate(
-        section.model_dump(include=set(Settings.model_fields)) | {"model": model}
+    settings = Hyperparameters.model_validate(
+        section.model_dump(include=set(Hyperparameters.model_fields)) | {"model": model}
     )
     design = Design(settings, seed=workspace.config.seed)
     if model in GRAPH_MODELS:

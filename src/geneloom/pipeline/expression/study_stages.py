@@ -9,7 +9,7 @@ from typing import Any
 from geneloom.errors import InputError
 from geneloom.files import read_json, write_json, write_tsv
 from geneloom.ml.expression.spec import GRAPH_MODELS, MODELS
-from geneloom.pipeline.expression.inputs import check_model, data_key, graph_key, section_of
+from geneloom.pipeline.expression.section import check_model, data_key, graph_key, section_of
 from geneloom.progress import say
 from geneloom.store.keys import key_of
 from geneloom.store.workspace import Workspace
@@ -24,10 +24,10 @@ def train(workspace: Workspace, model: str | None = None) -> dict[str, Any]:
     folder = workspace.out / "expression" if workspace.config.sources_of("annotations") else workspace.out
 
     def work() -> list[Path]:
-        from geneloom.ml.expression.comparison import Entry
-        from geneloom.ml.expression.model import Model
-        from geneloom.pipeline.expression.outputs import write_results
+        from geneloom.ml.expression.model_comparison import ComparedModel
+        from geneloom.ml.expression.trained import ExpressionModel
         from geneloom.pipeline.expression.preparation import design_of, fitter_of, opened_data, task_of
+        from geneloom.pipeline.expression.result_files import write_results
 
         with opened_data(workspace) as scaled:
             task, passed = task_of(workspace, scaled)
@@ -35,11 +35,11 @@ def train(workspace: Workspace, model: str | None = None) -> dict[str, Any]:
             say(f"Training {name} on the {'GPU' if fitter.device == 'cuda' else 'CPU'}")
             design, thresholds = fitter.settled(design_of(workspace, task, name))
             module, outcome = fitter.fit(design)
-            files = Model.of(task, design, module, outcome, passed).save(workspace.out / "model")
+            files = ExpressionModel.of(task, design, module, outcome, passed).save(workspace.out / "model")
             baseline = design_of(workspace, task, "linear").changed(epochs=0, threshold=0.0)
             entries = [
-                Entry(name, design, outcome, thresholds),
-                Entry("least squares", baseline, fitter.trial(baseline)),
+                ComparedModel(name, design, outcome, thresholds),
+                ComparedModel("least squares", baseline, fitter.trial(baseline)),
             ]
         return files + write_results(workspace, folder, task, entries, entries)
 
@@ -70,8 +70,7 @@ def compare(
     graphs = graphed and graph_key(workspace, graphed)
 
     def work() -> list[Path]:
-        from geneloom.ml.expression import comparison
-        from geneloom.pipeline.expression.outputs import write_results
+        from geneloom.ml.expression import model_comparison as comparison
         from geneloom.pipeline.expression.preparation import (
             design_of,
             fitter_of,
@@ -79,6 +78,7 @@ def compare(
             opened_data,
             task_of,
         )
+        from geneloom.pipeline.expression.result_files import write_results
 
         with opened_data(workspace) as scaled:
             task, _ = task_of(workspace, scaled)

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from geneloom.files import write_json, write_tsv
-from geneloom.ml.expression.comparison import Entry
-from geneloom.ml.expression.dataset import Task
-from geneloom.ml.expression.model import Targets
-from geneloom.pipeline.expression.inputs import section_of
+from geneloom.ml.expression.dataset import LandmarkTask
+from geneloom.ml.expression.model_comparison import ComparedModel
+from geneloom.ml.expression.trained import Targets
+from geneloom.pipeline.expression.section import section_of
 from geneloom.report.expression import write_report
 from geneloom.store.workspace import Workspace
 
@@ -18,9 +18,9 @@ from geneloom.store.workspace import Workspace
 def write_results(
     workspace: Workspace,
     folder: Path,
-    task: Task,
-    shown: Sequence[Entry],
-    entries: Sequence[Entry],
+    task: LandmarkTask,
+    shown: Sequence[ComparedModel],
+    entries: Sequence[ComparedModel],
     **facts: Any,
 ) -> list[Path]:
     """Write metrics.tsv for all entries; the report plots those `shown`, and is about the first of them."""

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 
 from geneloom.errors import InputError, StudyError
 from geneloom.files import read_json, replacing, write_json
-from geneloom.ml.expression.dataset import Task, at_most, in_blocks, standardised
+from geneloom.ml.expression.architectures import Design, build
+from geneloom.ml.expression.dataset import LandmarkTask, at_most, in_blocks, standardised
 from geneloom.ml.expression.fitting import Outcome, bounded
-from geneloom.ml.expression.networks import Design, build
 from geneloom.ml.expression.reference import Reference, check_missing, unmapping
-from geneloom.ml.expression.spec import Settings
+from geneloom.ml.expression.spec import Hyperparameters
 from geneloom.ml.expression.tensors import checksum, grouped, read_tensors, ungrouped, write_tensors
 from geneloom.ml.expression.training import seeded
 
@@ -39,7 +39,7 @@ class Targets:
     correlation: np.ndarray
 
     @classmethod
-    def of(cls, task: Task, outcome: Outcome) -> Targets:
+    def of(cls, task: LandmarkTask, outcome: Outcome) -> Targets:
         data = task.data
         return cls(
             data.mean[task.targets], data.deviation[task.targets], outcome.by_gene, outcome.correlation
@@ -52,7 +52,7 @@ class Targets:
 
 
 @dataclass(frozen=True)
-class Model:
+class ExpressionModel:
     """Infers `targets` from `landmarks`, both in the units of the training data."""
 
     design: Design
@@ -67,7 +67,9 @@ class Model:
     about: Targets
 
     @classmethod
-    def of(cls, task: Task, design: Design, module: nn.Module, outcome: Outcome, passed: list[str]) -> Model:
+    def of(
+        cls, task: LandmarkTask, design: Design, module: nn.Module, outcome: Outcome, passed: list[str]
+    ) -> ExpressionModel:
         """Bundle a trained module with the statistics of its training samples."""
         data, inputs, outputs = task.data, task.landmarks, task.targets
         rows = at_most(REFERENCE_SAMPLES, data.split.train, design.seed)
@@ -133,7 +135,7 @@ class Model:
         return [folder / DESCRIPTION, folder / WEIGHTS]
 
     @classmethod
-    def load(cls, folder: Path, device: str = "cpu") -> Model:
+    def load(cls, folder: Path, device: str = "cpu") -> ExpressionModel:
         """Read what `save` wrote."""
         if not (folder / DESCRIPTION).is_file():
             raise InputError(
@@ -152,7 +154,9 @@ class Model:
             ) from error
 
     @classmethod
-    def _assembled(cls, description: dict, groups: dict[str, dict[str, Tensor]], device: str) -> Model:
+    def _assembled(
+        cls, description: dict, groups: dict[str, dict[str, Tensor]], device: str
+    ) -> ExpressionModel:
         arrays = {
             group: {name: item.numpy() for name, item in part.items()} for group, part in groups.items()
         }
@@ -163,7 +167,7 @@ class Model:
             for name, genes in _GRAPHS.items()
             if name in arrays
         }
-        design = Design(Settings(**description["settings"]), seed=description["seed"], **graphs)
+        design = Design(Hyperparameters(**description["settings"]), seed=description["seed"], **graphs)
         facts = {name: description[name] for name in ("landmarks", "targets", "passed", "samples", "floor")}
         with seeded(design.seed, "cpu"):
             module = build(design, len(facts["landmarks"]), len(facts["targets"]), facts["samples"])

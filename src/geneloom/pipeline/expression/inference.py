@@ -15,7 +15,7 @@ from geneloom.loaders.expression import stream_matrix, write_matrix
 from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.tables.matrix import Matrix
 from geneloom.ml.device import resolve_device
-from geneloom.ml.expression.model import Model
+from geneloom.ml.expression.trained import ExpressionModel
 
 Location = str | os.PathLike[str]
 
@@ -36,7 +36,7 @@ def infer_expression(
     folder, source, result = (Path(path).expanduser() for path in (model, matrix, out))
     if source.resolve() in (result.resolve(), errors_file(result).resolve()):
         raise InputError(f"The result would replace the input {source}. Give another --out.")
-    trained = Model.load(folder, resolve_device(device))
+    trained = ExpressionModel.load(folder, resolve_device(device))
     measured = _landmarks_of(source, trained)
     try:
         values = trained.infer(measured.values, measured.samples, quantile=quantile)
@@ -62,7 +62,7 @@ def errors_file(out: Path) -> Path:
     return out.with_name(f"{Path(out.name.removesuffix('.gz')).stem}.errors.tsv")
 
 
-def _landmarks_of(path: Path, model: Model) -> Matrix:
+def _landmarks_of(path: Path, model: ExpressionModel) -> Matrix:
     """A file's samples by the model's landmarks, NaN where it lacks one."""
     parts: list[np.ndarray] = []
     samples: list[str] = []
@@ -76,7 +76,7 @@ def _landmarks_of(path: Path, model: Model) -> Matrix:
     return Matrix(np.concatenate(parts), samples, model.landmarks, block.orientation, block.corner)
 
 
-def _columns(genes: list[str], model: Model, path: Path) -> np.ndarray:
+def _columns(genes: list[str], model: ExpressionModel, path: Path) -> np.ndarray:
     # The targets are known too, or the target PIP1.2 would pass for a version of the landmark PIP1.
     resolver = Resolver(model.landmarks + model.targets)
     columns = dict.fromkeys(model.landmarks, -1)

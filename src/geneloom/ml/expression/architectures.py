@@ -15,14 +15,14 @@ from geneloom.errors import InputError
 from geneloom.ml.expression.graphs import heavier_than
 from geneloom.ml.expression.kernel_machine import KernelMachine
 from geneloom.ml.expression.neighbour_connection import NeighbourConnection
-from geneloom.ml.expression.spec import GRAPH_MODELS, Settings
+from geneloom.ml.expression.spec import GRAPH_MODELS, Hyperparameters
 
 
 @dataclass(frozen=True)
 class Design:
     """All that tells one model from another before training."""
 
-    settings: Settings
+    settings: Hyperparameters
     graph: sparse.csr_array | None = None
     """Landmarks by landmarks, before the threshold."""
     target_graph: sparse.csr_array | None = None

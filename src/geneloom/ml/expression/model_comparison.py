@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse, stats
 
+from geneloom.ml.expression.architectures import Design
 from geneloom.ml.expression.fitting import Fitter, Outcome
 from geneloom.ml.expression.graphs import edge_count, shuffled
-from geneloom.ml.expression.networks import Design
 from geneloom.ml.expression.spec import GRAPH_MODELS, LAYERED_MODELS
 from geneloom.progress import say
 
 
 @dataclass(frozen=True)
-class Entry:
+class ComparedModel:
     """One trained model of a comparison."""
 
     name: str
@@ -45,26 +45,26 @@ class Entry:
         }
 
 
-def best_of_each(entries: Sequence[Entry]) -> list[Entry]:
+def best_of_each(entries: Sequence[ComparedModel]) -> list[ComparedModel]:
     """For each name the entry with the lowest validation error, best first."""
-    best: dict[str, Entry] = {}
+    best: dict[str, ComparedModel] = {}
     for entry in sorted(entries, key=lambda entry: entry.outcome.valid):
         best.setdefault(entry.name, entry)
     return list(best.values())
 
 
-def enter(fitter: Fitter, name: str, design: Design) -> Entry:
+def enter(fitter: Fitter, name: str, design: Design) -> ComparedModel:
     """Train a design, or recall how it did."""
     say(f"Training {name}")
     design, thresholds = fitter.settled(design)
     outcome = fitter.trial(design)
     say(f"  validation MAE {outcome.valid:.4f}")
-    return Entry(name, design, outcome, thresholds)
+    return ComparedModel(name, design, outcome, thresholds)
 
 
 def run_grid(
     fitter: Fitter, base: Design, models: Sequence[str], depths: Sequence[int], widths: Sequence[int]
-) -> list[Entry]:
+) -> list[ComparedModel]:
     """Each model at each depth and width that applies to it; a threshold is searched once for each model."""
     entries = []
     for model in models:
@@ -82,7 +82,7 @@ def vary_graph(
     ncnn: Design,
     graphs: Mapping[str, sparse.csr_array],
     target_graph: sparse.csr_array | None,
-) -> list[Entry]:
+) -> list[ComparedModel]:
     """An NCNN with each of several graphs alone, and with the graph among the targets added."""
     designs = {
         f"ncnn, {name} only": replace(ncnn, graph=graph) for name, graph in graphs.items() if len(graphs) > 1
@@ -92,7 +92,7 @@ def vary_graph(
     return [enter(fitter, name, design) for name, design in designs.items()]
 
 
-def shuffle_graph(fitter: Fitter, ncnn: Design, count: int) -> list[Entry]:
+def shuffle_graph(fitter: Fitter, ncnn: Design, count: int) -> list[ComparedModel]:
     """An NCNN on shuffled graphs, each trained from another seed, so their spread is all of chance."""
     seeds = range(ncnn.seed + 1, ncnn.seed + 1 + count)
     designs = (replace(ncnn, graph=shuffled(ncnn.edges, seed), seed=seed) for seed in seeds)
