@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from geneloom.errors import GeneloomError
+from geneloom.errors import GeneloomError, GeneloomWarning
 from geneloom.version import VERSION
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from geneloom.study import Study
 
 __version__ = VERSION
-__all__ = ["GeneloomError", "Results", "Study", "__version__", "infer_expression", "ml"]
+__all__ = ["GeneloomError", "GeneloomWarning", "Results", "Study", "__version__", "infer_expression", "ml"]
 
 # Imported on first use, so that `geneloom --help` and `geneloom.ml` need no database driver.
 _MODULES = {"Study": "study", "Results": "results", "infer_expression": "pipeline.expression.inference"}

@@ -24,6 +24,10 @@ class ConvergenceError(GeneloomError):
     """An iteration did not reach its tolerance."""
 
 
+class GeneloomWarning(UserWarning):
+    """A result was given, but may not be what the user takes it for."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choices nearest to a misspelt word, or nothing.
 

@@ -1,26 +1,42 @@
 """The `geneloom` command. Each subcommand is a thin call of the public API, and imports only what it uses."""
 
 import errno
+import io
 import signal
+import sys
 import threading
+import warnings
 from typing import Any
 
 import click
 
 from geneloom.cli import db, expression, inspect, questions, runs, stages, start
-from geneloom.errors import GeneloomError
+from geneloom.errors import GeneloomError, GeneloomWarning
 from geneloom.version import VERSION
+
+
+def _show_warning(message: Warning | str, *_origin: Any, **_options: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
 
 
 class _Geneloom(click.Group):
     """Reports what the user can mend as one line, without a traceback."""
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # UTF-8 as in the files, whatever the locale. A path that is not text stays as it is.
+                stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         if threading.current_thread() is threading.main_thread():
             # A batch system's polite kill then unwinds as Ctrl-C does.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings(action="always", category=GeneloomWarning):
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
         except GeneloomError as error:
             raise click.ClickException(str(error)) from error
         except KeyboardInterrupt:
