@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 
 class Model(Protocol):
-    """A way to rank functions, built once for an `Evidence` and then used for every fold."""
+    """A way to rank functions, built once for an `Evidence` and then used for every fold.
+
+    A class in `MODELS` is called as `Class(evidence, seed=, device=, **options)`. It also has a static
+    method `describe(**options)`, which gives its `Description`.
+    """
 
     def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
         """Learn from the known genes of `labels`, and score the genes at the positions `genes`.
@@ -29,29 +33,44 @@ class Model(Protocol):
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Where a model's class is, and the keywords that it gets beside `seed` and `device`."""
+class Description:
+    """What the Methods section of a report says of a model: whole sentences, and the works that they cite."""
 
-    module: str
-    name: str
+    text: str
+    references: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Where a model's class is, as "module:Class", and the keywords that it gets beside `seed` and `device`.
+
+    A module that starts with a dot is in this package.
+    """
+
+    place: str
     needs_embeddings: bool = True
     options: dict[str, Any] = field(default_factory=dict)
 
+    def model_class(self) -> Any:
+        """Import the class."""
+        module, name = self.place.split(":")
+        return getattr(import_module(module, __package__), name)
 
-_OVERSAMPLING = 5
+
+_OVERSAMPLED = {"oversampling": 5}  # The DDeMON paper leaves the factor open.
 MODELS = {
-    "loom": Recipe("loom.model", "Loom", needs_embeddings=False),
-    "svm": Recipe("ddemon.svm", "Svm"),
-    "svm-balanced": Recipe("ddemon.svm", "Svm", options={"balanced": True}),
-    "gbm": Recipe("ddemon.gbm", "Gbm"),
-    "dnn": Recipe("ddemon.dnn", "Dnn"),
-    "dnn-large": Recipe("ddemon.dnn", "Dnn", options={"large": True}),
-    "svm-oversampled": Recipe("ddemon.svm", "Svm", options={"oversampling": _OVERSAMPLING}),
-    "gbm-oversampled": Recipe("ddemon.gbm", "Gbm", options={"oversampling": _OVERSAMPLING}),
-    "dnn-oversampled": Recipe("ddemon.dnn", "Dnn", options={"oversampling": _OVERSAMPLING}),
-    "ddemon": Recipe("ddemon.aggregation", "Ddemon"),
-    "ddemon-min": Recipe("ddemon.aggregation", "Ddemon", options={"aggregate": "min"}),
-    "ddemon-max": Recipe("ddemon.aggregation", "Ddemon", options={"aggregate": "max"}),
+    "loom": Recipe(".loom.model:Loom", needs_embeddings=False),
+    "svm": Recipe(".ddemon.svm:Svm"),
+    "svm-balanced": Recipe(".ddemon.svm:Svm", options={"balanced": True}),
+    "gbm": Recipe(".ddemon.gbm:Gbm"),
+    "dnn": Recipe(".ddemon.dnn:Dnn"),
+    "dnn-large": Recipe(".ddemon.dnn:Dnn", options={"large": True}),
+    "svm-oversampled": Recipe(".ddemon.svm:Svm", options=_OVERSAMPLED),
+    "gbm-oversampled": Recipe(".ddemon.gbm:Gbm", options=_OVERSAMPLED),
+    "dnn-oversampled": Recipe(".ddemon.dnn:Dnn", options=_OVERSAMPLED),
+    "ddemon": Recipe(".ddemon.aggregation:Ddemon"),
+    "ddemon-min": Recipe(".ddemon.aggregation:Ddemon", options={"aggregate": "min"}),
+    "ddemon-max": Recipe(".ddemon.aggregation:Ddemon", options={"aggregate": "max"}),
 }
 
 
@@ -69,5 +88,17 @@ def recipe(name: str) -> Recipe:
 def build_model(name: str, evidence: Evidence, *, seed: int = 0, device: str = "auto") -> Model:
     """The model of that name, with all the work done that needs no labels."""
     entry = recipe(name)
-    model_class = getattr(import_module(f"{__package__}.{entry.module}"), entry.name)
-    return model_class(evidence, seed=seed, device=device, **entry.options)
+    return entry.model_class()(evidence, seed=seed, device=device, **entry.options)
+
+
+def describe_model(name: str, dimensions: int) -> Description:
+    """What a model says of itself, after a sentence on the embeddings of `dimensions` if it uses them."""
+    entry = recipe(name)
+    own: Description = entry.model_class().describe(**entry.options)
+    if not entry.needs_embeddings:
+        return own
+    features = (
+        "Each gene was described by its personalized PageRank vector in each layer, reduced by principal "
+        f"component analysis to at most {dimensions} dimensions."
+    )
+    return Description(f"{features} {own.text}", own.references)

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from geneloom.ml.function.ddemon.classifier import scored_by
 from geneloom.ml.function.ddemon.dnn import Dnn
-from geneloom.ml.function.ddemon.gbm import Gbm
+from geneloom.ml.function.ddemon.gbm import LIGHTGBM_PAPER, Gbm
 from geneloom.ml.function.ddemon.svm import Svm
 from geneloom.ml.function.inputs import Evidence, Labels
+from geneloom.ml.function.models import Description
 
 # Rank 1 is the best, so the minimum rank is the greatest share of genes outranked.
 _AGGREGATES: dict[str, Any] = {"average": np.mean, "min": np.max, "max": np.min}
@@ -23,6 +25,15 @@ class Ddemon:
     def __init__(self, evidence: Evidence, *, seed: int, device: str, aggregate: str = "average") -> None:
         self.members = [member(evidence, seed=seed, device=device) for member in (Svm, Gbm, Dnn)]
         self.aggregate = _AGGREGATES[aggregate]
+
+    @staticmethod
+    def describe(aggregate: str = "average") -> Description:
+        """As `models.Model` asks."""
+        rank = {"min": "minimum", "max": "maximum"}.get(aggregate, aggregate)
+        members = (
+            "a support vector machine, gradient-boosted trees (Ke et al. 2017) and a deep neural network"
+        )
+        return scored_by(f"the {rank} rank from {members}", references=(LIGHTGBM_PAPER,))
 
     def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
         """As `models.Model.score`."""

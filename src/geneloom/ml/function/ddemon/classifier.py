@@ -6,6 +6,7 @@ import numpy as np
 
 from geneloom.errors import StudyError
 from geneloom.ml.function.inputs import Evidence, Labels
+from geneloom.ml.function.models import Description
 
 # An embedding's rows are at most about 1 long. Those far shorter than this are noise, and stay short.
 _SHORT_ROW = 0.02
@@ -25,6 +26,12 @@ def stacked_embeddings(evidence: Evidence) -> np.ndarray:
         part /= np.linalg.norm(part, axis=1, keepdims=True) + _SHORT_ROW
     features /= float(np.einsum("ij,ij->i", features, features).mean()) ** 0.5 or 1
     return features
+
+
+def scored_by(method: str, oversampling: int = 1, references: tuple[str, ...] = ()) -> Description:
+    """The description of a classifier."""
+    weight = f" A gene with the term counted {oversampling} times in training." if oversampling > 1 else ""
+    return Description(f"Genes were scored for each term by {method}.{weight}", references)
 
 
 class Classifier(ABC):

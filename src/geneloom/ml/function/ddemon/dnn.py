@@ -7,13 +7,15 @@ import torch
 from torch.nn import functional
 
 from geneloom.ml.device import resolve_device
-from geneloom.ml.function.ddemon.classifier import Classifier, stacked_embeddings
+from geneloom.ml.function.ddemon.classifier import Classifier, scored_by, stacked_embeddings
 from geneloom.ml.function.inputs import Evidence
+from geneloom.ml.function.models import Description
 from geneloom.ml.kernels.compiled import spans
 
-# The width of each hidden layer, and the dropout after it.
+# The width of each hidden layer, and the dropout after it, as in the paper.
 SMALL = ((300, 0.2), (20, 0.0))
 LARGE = ((512, 0.3), (386, 0.3), (128, 0.3), (64, 0.3))
+# The paper gives no schedule. A small study gets more epochs, so as to reach this many steps.
 _EPOCHS = 20
 _LEAST_STEPS = 200
 _BATCH = 256
@@ -21,7 +23,7 @@ _LEARNING_RATE = 3e-3
 _GENES_PER_BLOCK = 8192
 
 
-class _Network(torch.nn.Module):
+class _DenseNetwork(torch.nn.Module):
     """Draws its weights and its dropout from a generator of its own, as folds train side by side."""
 
     def __init__(
@@ -55,9 +57,16 @@ class Dnn(Classifier):
         self.features *= self.features.shape[1] ** 0.5  # The first weights suit inputs of variance 1.
         self.hidden, self.device = LARGE if large else SMALL, resolve_device(device)
 
+    @staticmethod
+    def describe(large: bool = False, oversampling: int = 1) -> Description:
+        """As `models.Model` asks."""
+        widths = [str(width) for width, _ in (LARGE if large else SMALL)]
+        layers = f"{', '.join(widths[:-1])} and {widths[-1]}"
+        return scored_by(f"a deep neural network with hidden layers of {layers} units", oversampling)
+
     def fit_and_score(self, known: np.ndarray, targets: np.ndarray, genes: np.ndarray) -> np.ndarray:
         prior = self._tensor((targets.sum(axis=0) + 0.5) / (len(known) + 1))
-        network = _Network(self.features.shape[1], self.hidden, prior, self.seed)
+        network = _DenseNetwork(self.features.shape[1], self.hidden, prior, self.seed)
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
         batches, rng = spans(len(known), _BATCH), np.random.default_rng(self.seed)
         epochs = max(_EPOCHS, _LEAST_STEPS // max(len(batches), 1))

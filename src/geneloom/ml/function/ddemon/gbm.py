@@ -1,15 +1,30 @@
 """Gradient-boosted trees for each term, on one binned data set."""
 
-import lightgbm
 import numpy as np
 
-from geneloom.ml.function.ddemon.classifier import Classifier, stacked_embeddings
+from geneloom.errors import StudyError
+from geneloom.ml.function.ddemon.classifier import Classifier, scored_by, stacked_embeddings
 from geneloom.ml.function.inputs import Evidence
+from geneloom.ml.function.models import Description
 
-_TREES = 100
+try:
+    import lightgbm
+except OSError as error:
+    raise StudyError(
+        f"LightGBM cannot load OpenMP ({error}). On macOS run `brew install libomp`, and on Debian or "
+        "Ubuntu install libgomp1. The models loom, svm and dnn do not need it."
+    ) from error
+
+LIGHTGBM_PAPER = (
+    "Ke G, Meng Q, Finley T, Wang T, Chen W, Ma W, Ye Q, Liu T-Y (2017). LightGBM: A Highly Efficient "
+    "Gradient Boosting Decision Tree. Advances in Neural Information Processing Systems 30."
+)
+
+_TREES = 100  # LightGBM's default, as in the paper.
 # A tree sees about this many of the genes without the term, and of the features.
 _NEGATIVES_PER_TREE = 2000
 _FEATURES_PER_TREE = 64
+# Smaller trees than LightGBM's default, which keep a hundred terms affordable.
 _SETTINGS = {
     "objective": "binary",
     "num_leaves": 15,
@@ -21,6 +36,7 @@ _SETTINGS = {
     "bagging_freq": 5,
     "force_col_wise": True,
     "deterministic": True,
+    # Folds run side by side. On macOS, a second thread would also meet torch's copy of OpenMP.
     "num_threads": 1,
     "verbosity": -1,
 }
@@ -31,6 +47,11 @@ class Gbm(Classifier):
 
     def __init__(self, evidence: Evidence, *, seed: int, device: str, oversampling: int = 1) -> None:
         super().__init__(stacked_embeddings(evidence), seed, oversampling)
+
+    @staticmethod
+    def describe(oversampling: int = 1) -> Description:
+        """As `models.Model` asks."""
+        return scored_by("gradient-boosted trees (Ke et al. 2017)", oversampling, (LIGHTGBM_PAPER,))
 
     def fit_and_score(self, known: np.ndarray, targets: np.ndarray, genes: np.ndarray) -> np.ndarray:
         positives = targets.sum(axis=0)

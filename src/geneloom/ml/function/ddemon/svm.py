@@ -2,24 +2,34 @@
 
 The kernel is factored once, through landmark genes (Nystroem), into features on which a linear SVM is
 the kernel SVM; exactly so up to `LANDMARKS` genes. Memory is then linear in the genes.
+
+The solver is LIBLINEAR's algorithm. scikit-learn's `LinearSVC` runs it too, but copies the features for
+every term and fold, which costs far more than solving; docs/methods/ddemon.md has the figures.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import pairwise_kernels
+from sklearn.utils.class_weight import compute_sample_weight
 
-from geneloom.ml.function.ddemon.classifier import Classifier, stacked_embeddings
+from geneloom.ml.function.ddemon.classifier import Classifier, scored_by, stacked_embeddings
 from geneloom.ml.function.inputs import Evidence
+from geneloom.ml.function.models import Description
 from geneloom.ml.kernels.compiled import kernel, spans
 from geneloom.ml.kernels.lanes import LANES, aligned_empty, load, spread, store
 
 LANDMARKS = 2048
+"""As many as keep the features of 50,000 genes within half a gigabyte."""
 _GENES_PER_BLOCK = 4096
+# Of the largest eigenvalue: the precision of float32.
 _LEAST_EIGENVALUE = 1e-7
+# Products of smaller RBF values would be subnormal, and slow.
+_LEAST_SIMILARITY = 1e-17
 # LIBLINEAR's stopping rule and limit for the same solver.
 _TOLERANCE = 0.1
-_MOST_PASSES = 1000
+_MAX_ITERATIONS = 1000
 
 
 @dataclass(frozen=True)
@@ -32,12 +42,9 @@ class Kernel:
 
     def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Its values for all rows of `left` by all rows of `right`."""
-        products = self.gamma * (left @ right.T)
-        if self.name == "rbf":
-            left_squares, right_squares = (self.gamma * np.square(side).sum(axis=1) for side in (left, right))
-            # Below the clip, values would be subnormal, and slow.
-            return np.exp(np.clip(2 * products - left_squares[:, None] - right_squares, -40, 0))
-        return np.tanh(products) if self.name == "sigmoid" else products**self.degree
+        settings = {"gamma": self.gamma, "degree": self.degree, "coef0": 0}
+        values = pairwise_kernels(left, right, metric=self.name, filter_params=True, **settings)
+        return values.clip(_LEAST_SIMILARITY) if self.name == "rbf" else values
 
     def features(self, points: np.ndarray, seed: int) -> np.ndarray:
         """Rows whose inner products are the kernel plus 1 (for the bias), padded to whole vectors."""
@@ -89,13 +96,19 @@ class Svm(Classifier):
         super().__init__(kernel.features(stacked_embeddings(evidence), seed), seed, oversampling)
         self.balanced, self.cost = balanced, cost
 
+    @staticmethod
+    def describe(balanced: bool = False, oversampling: int = 1) -> Description:
+        """As `models.Model` asks."""
+        weighted = "class-weighted " if balanced else ""
+        return scored_by(f"a {weighted}support vector machine with an RBF kernel", oversampling)
+
     def fit_and_score(self, known: np.ndarray, targets: np.ndarray, genes: np.ndarray) -> np.ndarray:
         squares = np.einsum("ij,ij->i", self.features, self.features)[known]
         planes = np.empty((targets.shape[1], self.features.shape[1]), np.float32)
         for term, has in enumerate(np.ascontiguousarray(targets.T)):
             weights = np.where(has, float(self.oversampling), 1.0)
             if self.balanced:
-                weights *= len(has) / 2 / np.where(has, has.sum(), (~has).sum())
+                weights *= compute_sample_weight("balanced", has)
             rng = np.random.default_rng(self.seed)
             planes[term] = _hyperplane(self.features, known, squares, has, self.cost * weights, rng)
         return (self.features @ planes.T)[genes]
@@ -116,7 +129,7 @@ def _hyperplane(
     sums, duals = np.empty(LANES, np.float32), np.zeros(len(rows))
     order, active = np.arange(len(rows)), len(rows)
     upper, lower = np.inf, -np.inf
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_ITERATIONS):
         for place in range(active):
             other = place + int(rng.random() * (active - place))
             order[place], order[other] = order[other], order[place]
