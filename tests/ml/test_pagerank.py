@@ -91,3 +91,19 @@ def test_an_iteration_that_does_not_converge_says_so(layer_of):
 def test_bad_input_is_named(adjacency, sources, cause):
     with pytest.raises(InputError, match=cause):
         personalized_pagerank(sparse.csr_array(adjacency), sources)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(("damping", "tolerance"), [(0.3, 1e-2), (0.85, 1e-10), (0.98, 1e-5)])
+def test_damping_and_tolerance_are_honoured(family_layer, multiplied_out, directed, damping, tolerance):
+    dense = multiplied_out(family_layer(100, directed=directed)).astype(float)
+    degree = dense.sum(axis=1, keepdims=True)
+    visits = np.linalg.inv(np.eye(100) - damping * dense / np.where(degree, degree, 1))[:10]
+    ranks = personalized_pagerank(sparse.csr_array(dense), range(10), damping=damping, tolerance=tolerance)
+    assert np.abs(ranks - visits / visits.sum(axis=1, keepdims=True)).sum(axis=1).max() < tolerance
+
+
+@pytest.mark.parametrize("setting", [{"damping": 1}, {"damping": 0}, {"tolerance": 0}, {"tolerance": 1e-20}])
+def test_a_setting_out_of_reach_is_refused(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        personalized_pagerank(sparse.eye_array(3), [0], **setting)

@@ -21,8 +21,11 @@ from geneloom.ml.kernels.walk_cpu import CpuKernels
 from geneloom.ml.layer import Layer
 
 DAMPING = 0.85
-MOST_STEPS = 200
+"""The chance of walking on, as in the DDeMON paper and in PageRank."""
 NODES_IN_CACHE = 50_000
+"""Above this many nodes a panel outgrows the processor's cache, and renumbering the nodes pays."""
+# Each step shrinks the error by the damping at least. This allows for twice the steps that should do.
+_STEP_MARGIN = 2
 # Walks back to a gene are subtracted. Where they outweigh the rest by more, float32 has too few digits.
 _LOOPS_IN_SINGLE_PRECISION = 30
 
@@ -48,7 +51,7 @@ class Walk:
         linked: The nodes with an edge in or out. Panels have a row for each of these only, in this order.
         symmetric: Whether every edge runs both ways.
         kernels: Those of the device.
-        dtype: The precision of panels.
+        dtype: The precision of panels: float32, unless `double` is set or the layer needs more.
     """
 
     def __init__(
@@ -56,7 +59,11 @@ class Walk:
         adjacency: Layer | sparse.sparray | sparse.spmatrix,
         device: str,
         twins: np.ndarray | None = None,
+        *,
+        damping: float = DAMPING,
+        double: bool = False,
     ) -> None:
+        self.damping = damping
         if isinstance(adjacency, Layer):
             factors, self.symmetric = list(adjacency.factors), adjacency.symmetric
             _require_weights([factor for factor in factors if sparse.issparse(factor)])
@@ -82,10 +89,11 @@ class Walk:
         if stored and len(self.linked) > NODES_IN_CACHE:
             order, factors = _neighbours_together(factors)
             self.linked = self.linked[order]
-        step = np.divide(DAMPING, degree, out=np.zeros(self.nodes), where=degree > 0)
+        step = np.divide(damping, degree, out=np.zeros(self.nodes), where=degree > 0)
         factors[0] = sparse.diags_array(step[self.linked]) @ factors[0]
         self.loops = step * diagonal
-        self.dtype = np.float32 if self.loops.max(initial=0) <= _LOOPS_IN_SINGLE_PRECISION else np.float64
+        double = double or self.loops.max(initial=0) > _LOOPS_IN_SINGLE_PRECISION
+        self.dtype = np.float64 if double else np.float32
         self._factors = factors
 
     def solver(self, tolerance: float, *, transposed: bool) -> Callable[[Any], Any]:
@@ -98,19 +106,21 @@ class Walk:
         kernels = self.kernels
         hops = [kernels.multiplier(factor, self.dtype) for factor in factors]
         loops = kernels.put(self.loops[self.linked].astype(self.dtype))
+        steps = _STEP_MARGIN * int(np.log(tolerance * (1 - self.damping)) / np.log(self.damping) + 2)
 
         def solve(start: Any) -> Any:
             current, previous = (kernels.panel(len(start), start.shape[1], self.dtype) for _ in range(2))
             current += start
             allowed = tolerance * kernels.fetch(abs(start).sum(0))
-            for momentum in islice(_chebyshev_momenta() if self.symmetric else repeat(1.0), MOST_STEPS):
+            momenta = _chebyshev_momenta(self.damping) if self.symmetric else repeat(1.0)
+            for momentum in islice(momenta, steps):
                 walked = reduce(lambda reached, hop: hop(reached), hops, current)
                 residual = kernels.advance(walked, loops, start, current, previous, momentum)
                 if (residual <= allowed).all():
                     return current
                 current, previous = previous, current
             raise ConvergenceError(
-                f"The random walk has not converged after {MOST_STEPS} steps. "
+                f"The random walk has not converged after {steps} steps. "
                 "Check that no directed layer is declared symmetric."
             )
 
@@ -158,11 +168,11 @@ def _neighbours_together(factors: list[sparse.csr_array]) -> tuple[np.ndarray, l
     return orders[0], [factors[hop][orders[hop]][:, orders[(hop + 1) % len(axes)]] for hop in axes]
 
 
-def _chebyshev_momenta() -> Iterator[float]:
+def _chebyshev_momenta(damping: float) -> Iterator[float]:
     """The weights that converge fastest for eigenvalues in [-p, p]; only undirected walks have real ones."""
     momentum = 2.0
     while True:
-        momentum = 1 / (1 - DAMPING**2 * momentum / 4)
+        momentum = 1 / (1 - damping**2 * momentum / 4)
         yield momentum
 
 
