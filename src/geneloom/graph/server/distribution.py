@@ -13,13 +13,14 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from geneloom.errors import DatabaseError
-from geneloom.files import replacing
 from geneloom.progress import say, track
 
 NEO4J_VERSION = "5.26.30"
 BROWSER_VERSION = "5.24.0"
 JAR_LIST = Path(__file__).with_name("jars.txt")
 """One jar a line: its path in a Maven repository, and its SHA-256. scripts/list_jars.py writes it."""
+RETRIES = 2
+"""pooch waits one second before the first, and two before the second."""
 
 
 def cache_folder() -> Path:
@@ -53,9 +54,9 @@ def fetch(jars: Mapping[Path, tuple[str, str]], folder: Path) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / "fetch.lock"):
-                # What a killed download left would be on the class path.
-                for partial in folder.rglob(".partial-*"):
-                    partial.unlink()
+                # pooch makes a missing folder in a way that is not safe for threads.
+                for place in wanted:
+                    place.parent.mkdir(exist_ok=True)
                 downloads = pool.map(lambda place: _download(place, *jars[place]), wanted)
                 for _ in track(downloads, "Neo4j", len(wanted)):
                     pass
@@ -74,28 +75,28 @@ def _is_whole(place: Path, sha256: str) -> bool:
 
 
 def _download(place: Path, path: str, sha256: str) -> None:
+    import pooch
     import requests
     from jgo.constants import MAVEN_CENTRAL_URL
-    from requests.adapters import HTTPAdapter, Retry
 
-    if _is_whole(place, sha256):  # Another process fetched it while this one waited for the lock.
-        return
     repository = (os.environ.get("GENELOOM_MAVEN_MIRROR") or MAVEN_CENTRAL_URL).rstrip("/")
-    # The address may hold a login, which the errors of requests would repeat.
+    # The address may hold a login, which pooch's log and the errors of requests would repeat.
+    pooch.get_logger().setLevel("WARNING")
     origin = f"{place.name} from {repository.rpartition('@')[2]}"
     remedy = "Check the network, or set GENELOOM_MAVEN_MIRROR to the address of a mirror of Maven Central."
-    retry = Retry(3, backoff_factor=0.5, status_forcelist=[429, 500, 502, 503, 504], raise_on_status=False)
+    urls = {place.name: f"{repository}/{path}"}
+    jars = pooch.Pooch(place.parent, "", {place.name: sha256}, urls, retry_if_failed=RETRIES)
     try:
-        with requests.Session() as session:
-            session.mount("https://", HTTPAdapter(max_retries=retry))
-            response = session.get(f"{repository}/{path}", timeout=30)
+        jars.fetch(place.name)
     except requests.RequestException as error:
         if isinstance(error, requests.exceptions.SSLError):
             remedy = "If your network has a certificate of its own, name its file in REQUESTS_CA_BUNDLE."
-        raise DatabaseError(f"Cannot fetch {origin} ({type(error).__name__}). {remedy}") from None
-    if not response.ok:
-        raise DatabaseError(f"Cannot fetch {origin} (HTTP {response.status_code}). {remedy}")
-    if hashlib.sha256(response.content).hexdigest() != sha256:
-        raise DatabaseError(f"{origin} has the wrong checksum. {remedy}")
-    with replacing(place) as partial:
-        partial.write_bytes(response.content)
+        cause = type(error).__name__
+        if error.response is not None:
+            cause = f"HTTP {error.response.status_code}"
+            error.response.close()
+        raise DatabaseError(f"Cannot fetch {origin} ({cause}). {remedy}") from None
+    except ValueError:
+        raise DatabaseError(f"{origin} has the wrong checksum. {remedy}") from None
+    # pooch leaves a file to its owner alone, and a cache may serve all users of a machine.
+    place.chmod(0o644)
