@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-MISSING = ("", "-", "--", "---", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null", "None")
+from geneloom.loaders.spec import Scale
+
+MISSING = ("", "-", "--", "---", ".", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "NULL", "null", "None")
 """How files say that a cell holds nothing."""
 
 
@@ -19,14 +21,14 @@ class Table:
     The columns of `rows` depend on the kind; IDs and codes are text, and brackets mark optional columns.
 
     ===========  ==========================================================================
-    annotations  gene, term, [evidence], [date: ISO text]
+    annotations  gene, term, [evidence], [date: ISO text], [negated]
     ontology     none; see `terms` and `parents`
-    homologs     group, gene for group lists; gene, homolog for pair tables. Once joined to
-                 a study, also species (and homolog_species)
+    homologs     group, gene for group lists; gene, homolog, [score] for pair tables. Once
+                 joined to a study, also species (and homolog_species)
     citations    gene, article (a PubMed ID), [year]
     network      source, target, type, weight, directed
     expression   gene, then one float column for each sample
-    positions    gene, chromosome, start, end
+    positions    gene, chromosome, start, end, [description]
     aliases      gene, alias, [description]; a gene's first alias is its symbol
     domains      gene, domain, [name]
     ===========  ==========================================================================
@@ -42,6 +44,10 @@ class Table:
         names: id, name, field, where the file calls each gene of `rows` by several names. The first
             field is the one to use when nothing tells which of them the study uses.
         retired: For an ontology: the term that each alternative ID stands for, or "" for an obsolete one.
+        format: The format that the file was read as, by the name that the setting `format` takes.
+        columns: The file's column for each role, by its heading or as "column 3".
+        unused: The file's other columns that hold anything.
+        scale: For expression: what the values are, if the format or the headings say.
     """
 
     rows: pd.DataFrame
@@ -53,6 +59,10 @@ class Table:
     notes: tuple[str, ...] = ()
     names: pd.DataFrame | None = None
     retired: dict[str, str] = field(default_factory=dict)
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
+    scale: Scale | None = None
 
     @classmethod
     def of(cls, **columns: object) -> Table:
@@ -98,6 +108,13 @@ def stack(tables: list[Table]) -> Table:
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         names=distinct([table.names for table in tables]),
         retired={old: new for table in tables for old, new in table.retired.items()},
+        format=", ".join(dict.fromkeys(table.format for table in tables)),
+        columns={
+            role: " or ".join(dict.fromkeys(own.columns[role] for own in tables if role in own.columns))
+            for table in tables
+            for role in table.columns
+        },
+        unused=tuple(dict.fromkeys(column for table in tables for column in table.unused)),
     )
 
 
