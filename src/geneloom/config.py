@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import datetime
+import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -19,6 +20,8 @@ from geneloom.sources.registry import Source
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 
 MAX_STUDY_BYTES = 1_000_000
+TABLE_KEYS = {"table": "path", "samples": "samples"}
+"""The keys of a source that take a DataFrame or an AnnData, and the path that each stands for."""
 
 
 class CustomLayer(Section):
@@ -105,6 +108,46 @@ def read_config(path: Path) -> Config:
         ) from error
 
     content.setdefault("name", path.resolve().parent.name if path.stem == "study" else path.stem)
+    return _validated(content, str(path))
+
+
+def config_from(content: Mapping[str, Any], folder: Path) -> Config:
+    """Validate a study given as a dict. Its DataFrames and AnnData are written into `folder`."""
+    plain = {"name": "study", **_with_text_paths(content)}
+    tables = []
+    for name, source in plain["sources"].items() if isinstance(plain.get("sources"), dict) else ():
+        if not isinstance(source, dict):
+            continue
+        if "table" in source and "path" in source:
+            raise StudyError(f"sources.{name} has both `table` and `path`. Give one of them.")
+        for key, path_key in TABLE_KEYS.items():
+            if key in source and (key == "table" or not isinstance(source[key], str | list | tuple | None)):
+                table = source.pop(key)
+                # run.json records this, and the hash of the content among the inputs.
+                source[path_key] = f"<{key} given in Python>"
+                tables.append((name, key, source[path_key], table))
+    config = _validated(plain, "The study")
+    # The load's cache key has the name of a file's folder, so that must not be the random one.
+    (folder := folder / "tables").mkdir()
+    for name, key, stand_in, table in tables:
+        from geneloom.loaders.given import write_given
+
+        source = config.sources[name]
+        heading = source.index_heading if key == "table" else "sample"
+        source.give(stand_in, write_given(table, folder, f"{name}.{key}", heading))
+    return config
+
+
+def _with_text_paths(value: Any) -> Any:
+    """A copy of nested settings, with text for each `Path`."""
+    if isinstance(value, Mapping):
+        return {key: _with_text_paths(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_text_paths, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _validated(content: dict[str, Any], where: str) -> Config:
     species = content.get("species")
     if isinstance(species, dict) and len(species) == 1:
         content.setdefault("target", next(iter(species)))
@@ -113,7 +156,7 @@ def read_config(path: Path) -> Config:
     except ValidationError as error:
         # A misspelt key also makes the right one missing, and the misspelling is the cause.
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise StudyError(f"{path}: {_describe(faults[0])}") from None
+        raise StudyError(f"{where}: {_describe(faults[0])}") from None
 
 
 def _describe(fault: Any) -> str:

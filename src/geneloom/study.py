@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from geneloom.config import read_config
+from geneloom.config import config_from, read_config
 from geneloom.files import DEFAULT_OUT
 from geneloom.layer_paths import definitions
 from geneloom.ml.scheduler import scheduled
 from geneloom.pipeline import load
+from geneloom.pipeline.account import require_layer
 from geneloom.pipeline.embed import embed_layers
 from geneloom.pipeline.expression import study_stages as expression
 from geneloom.pipeline.function import FunctionRun
@@ -45,8 +49,10 @@ class Study(Results):
     `model` and `terms` override the study file's choice.
 
     Args:
-        path: The study file.
-        data: The folder that its paths are relative to; by default the file's own.
+        path: The study file, or its content as a dict. There a source may have `table`, a DataFrame or an
+            AnnData, in place of `path`. The table is copied, so later changes to it do not count.
+        data: The folder that its paths are relative to; by default the file's own, or for a dict
+            the working folder.
         out: The folder for all that a run makes, its database included.
         device: "auto", "cpu" or "cuda".
         scheduler: The address of a Dask scheduler, to which folds and grids are sent.
@@ -54,7 +60,7 @@ class Study(Results):
 
     def __init__(
         self,
-        path: Location,
+        path: Location | Mapping[str, Any],
         data: Location | None = None,
         out: Location = DEFAULT_OUT,
         *,
@@ -64,8 +70,14 @@ class Study(Results):
         from geneloom.ml.device import resolve_device
 
         super().__init__(out)
-        self.config = read_config(Path(path))
-        self.data = Path(Path(path).parent if data is None else data).expanduser().resolve()
+        if isinstance(path, Mapping):
+            scratch = tempfile.mkdtemp(prefix="geneloom-")
+            weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+            self.config, home = config_from(path, Path(scratch)), Path()
+        else:
+            file = Path(path).expanduser()
+            self.config, home = read_config(file), file.parent
+        self.data = Path(home if data is None else data).expanduser().resolve()
         self._device = device if device == "auto" else resolve_device(device)
         self._scheduler = scheduler
 
@@ -83,6 +95,7 @@ class Study(Results):
         """Read and join the sources with no database: an account of them, and the IDs that did not match."""
         joined, account = load.read(self.config, self.data)
         definitions(self.config, account)
+        require_layer(self.config, account)
         if self.config.expression:
             from geneloom.pipeline.expression.section import files_named
 

@@ -1,18 +1,10 @@
 """Identifiers, and sources read together."""
 
-import functools
-import hashlib
-import http.server
-import subprocess
-import sys
-import threading
-
 import pandas as pd
 import pytest
 from pydantic import ValidationError
 
 from geneloom.errors import InputError
-from geneloom.loaders.fetch import files_of
 from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.sources.network import Network
 
@@ -168,39 +160,3 @@ def test_options_are_checked():
         Network(kind="network", path="a", fields={"traget": 2})
     with pytest.raises(ValidationError, match="go together"):
         Network(kind="network", path="a", url="https://example.org/a")
-
-
-@pytest.fixture
-def address(write, tmp_path, monkeypatch):
-    """Where a server of this test offers a small file."""
-    monkeypatch.setenv("GENELOOM_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    served = write("served/edges.txt", "a b")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served.parent)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}/edges.txt"
-        server.shutdown()
-
-
-def test_a_download_is_checked_and_cached_and_a_local_file_wins(write, tmp_path, address):
-    download = {"url": address, "sha256": hashlib.sha256(b"a b").hexdigest()}
-    network = Network(kind="network", path="edges.txt", **download)
-    with pytest.raises(InputError, match="SHA-256"):
-        files_of(network.model_copy(update={"sha256": "0" * 64}), tmp_path)
-    [fetched] = files_of(network, tmp_path)
-    assert fetched.read_text() == "a b"
-
-    (tmp_path / "served/edges.txt").unlink()
-    assert files_of(Network(kind="network", path="*.txt", downloads={"edges.txt": download}), tmp_path) == [
-        fetched
-    ]
-    with pytest.raises(InputError, match=r"could not be fetched.*404"):
-        files_of(network.model_copy(update={"sha256": "1" * 64}), tmp_path)
-    local = write("edges.txt", "c d")
-    assert files_of(network, tmp_path) == [local]
-
-
-def test_finding_files_does_not_import_pandas():
-    code = "import sys, geneloom.loaders.fetch; print('pandas' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -61,15 +61,18 @@ def check(study_file: Path, data: Path | None, unmatched: Path) -> None:
     \b
     geneloom check study.toml --data downloads
     """
-    from geneloom.pipeline.load import describe
+    from geneloom.pipeline.account import describe, lacking
     from geneloom.study import Study
 
     if unmatched.exists() and not unmatched.read_bytes().startswith(UNMATCHED_HEADER.encode()):
         raise StudyError(
             f"{unmatched} exists, and `check` did not write it. Give another file as --unmatched."
         )
-    account, ids = Study(study_file, data).check()
+    study = Study(study_file, data)
+    account, ids = study.check()
     click.echo(describe(account))
+    if (kinds := lacking(study.config)) and not study.config.expression:
+        click.echo("\n".join(["evidence that the study lacks, and where to get it:", *kinds]))
     if len(ids) or unmatched.exists():
         write_tsv(unmatched, ids)
         click.echo(f"{len(ids):,} unmatched IDs, each with its likely reason: {unmatched}")

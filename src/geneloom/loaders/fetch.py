@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import glob
-import os
+import gzip
+import hashlib
+import zlib
+from collections import Counter
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 
+from geneloom.downloads import cache_folder, download
 from geneloom.errors import InputError, suggest
 from geneloom.loaders.spec import BaseSource, Download
 from geneloom.progress import say
@@ -22,26 +27,28 @@ def locate(source: BaseSource, data: Path) -> list[Path]:
     downloads = dict(source.downloads)
     if source.url and source.sha256:
         downloads[str(source.path)] = Download(url=source.url, sha256=source.sha256)
-    return _expand(source.path, data, downloads)
+    return source.given_files(source.path) or _expand(source.path, data, downloads)
 
 
 def sheets_of(source: BaseSource, data: Path) -> list[Path]:
     """A source's sample sheets, if it has any."""
-    return _expand(source.side_paths, data, source.downloads) if source.side_paths else []
+    if not source.side_paths:
+        return []
+    return source.given_files(source.side_paths) or _expand(source.side_paths, data, source.downloads)
 
 
 def _expand(patterns: str | list[str], data: Path, downloads: dict[str, Download]) -> list[Path]:
     found: dict[str, Path] = {}
+    namesakes = Counter(Path(name).name for name in downloads)
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
         # A name may hold brackets, so it is tried as it stands before it is tried as a pattern.
         literal = (data / pattern).is_file()
         local = [pattern] if literal else glob.glob(pattern, root_dir=data, recursive=True)  # noqa: PTH207
         files = {Path(name).as_posix(): data / name for name in local if (data / name).is_file()}
-        for name, download in downloads.items():
+        for name, wanted in downloads.items():
             if name == pattern or fnmatch(name, pattern):
-                files[Path(name).as_posix()] = (
-                    data / name if (data / name).is_file() else _fetch(name, download)
-                )
+                with_folder = namesakes[Path(name).name] > 1
+                files[Path(name).as_posix()] = _checked(data, name, wanted, with_folder)
         if not files:
             raise _missing(data / pattern)
         found |= sorted(files.items())
@@ -60,32 +67,50 @@ def _missing(path: Path) -> InputError:
     )
 
 
-def cache_folder() -> Path:
-    """Where downloads, and results that many studies share, are kept."""
-    from platformdirs import user_cache_path
+def _checked(data: Path, name: str, wanted: Download, with_folder: bool) -> Path:
+    """The file with the study's hash. `with_folder` keeps the folder that names a sample: leaf/quant.sf."""
+    local, sha256 = data / name, wanted.sha256.lower()
+    if local.is_file():
+        if not _has_hash(local, sha256):
+            raise InputError(
+                f"{local} does not have the SHA-256 that the study gives for it, so it is truncated or "
+                "another version. Move it away to have it fetched, or correct the study's url and sha256."
+            )
+        return local
 
-    return Path(os.environ.get("GENELOOM_CACHE") or user_cache_path("geneloom", appauthor=False)).expanduser()
-
-
-def _fetch(name: str, download: Download) -> Path:
-    path = cache_folder() / "downloads" / download.sha256.lower() / Path(name).name
-    if path.is_file():
-        return path
-
-    import pooch
-
-    say(f"Fetching {download.url}")
-    pooch.get_logger().setLevel("WARNING")
+    folder = cache_folder() / "downloads" / sha256 / (Path(name).parent.name if with_folder else "")
+    cached = folder / local.name
+    if cached.is_file() and _has_hash(cached, sha256):
+        return cached
+    say(f"Fetching {wanted.url}")
     try:
-        pooch.retrieve(download.url, f"sha256:{download.sha256.lower()}", path.name, path.parent)
+        download(wanted.url, sha256, cached)
     except OSError as error:
         raise InputError(
-            f"{name} is not in the data folder, and {download.url} could not be fetched ({error}). "
+            f"{name} is not in the data folder, and {wanted.url} could not be fetched ({error}). "
             "Give --data the folder that holds it, or check the address and the connection."
         ) from error
     except ValueError as error:
         raise InputError(
-            f"{download.url} does not have the SHA-256 that the study gives for {name}: the file has "
+            f"{wanted.url} does not have the SHA-256 that the study gives for {name}: the file has "
             "changed, or the server sent an error page. Put the file in the data folder, or correct sha256."
         ) from error
-    return path
+    return cached
+
+
+def _has_hash(path: Path, sha256: str) -> bool:
+    """Whether a file has this hash, as it is or, since users compress what they fetch, once gunzipped."""
+    status = path.stat()
+    return _fits(path, sha256, status.st_size, status.st_mtime_ns)
+
+
+@cache
+def _fits(path: Path, sha256: str, *_version: int) -> bool:
+    with path.open("rb") as file:
+        if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
+            return True
+    try:
+        with gzip.open(path) as unpacked:
+            return hashlib.file_digest(unpacked, "sha256").hexdigest() == sha256
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return False

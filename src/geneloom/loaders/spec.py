@@ -8,7 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from geneloom.errors import suggest
 
@@ -48,6 +48,8 @@ class Species(Section):
     """A regular expression for one locus ID, without isoform or version suffix."""
     position: Pattern | None = None
     """A regular expression whose groups `chromosome` and `position` read a gene's place from its ID."""
+    taxon: int | None = None
+    """Its NCBI taxon, for the files that geneloom writes."""
 
 
 class Download(Section):
@@ -97,6 +99,11 @@ class BaseSource(Section):
     roles: ClassVar[tuple[str, ...]] = ()
     """What `fields` may name."""
     subject: ClassVar[Subject] = Subject.GENES
+    gives_aliases: ClassVar[bool] = False
+    """Whether the other names that its files give a gene, `Table.names`, serve the other sources."""
+    index_heading: ClassVar[str | None] = "gene"
+    """What the unnamed index of a DataFrame holds, if it holds text. None for a matrix."""
+    _given: dict[str, Path] = PrivateAttr(default_factory=dict)
 
     kind: str
     path: str | list[str]
@@ -133,6 +140,14 @@ class BaseSource(Section):
                     f"fields takes {', '.join(self.roles)}, not {role}.{suggest(role, self.roles)}"
                 )
         return self
+
+    def give(self, stand_in: str, file: Path) -> None:
+        """Let the path `stand_in` mean the file in which a DataFrame or an AnnData was put."""
+        self._given[stand_in] = file
+
+    def given_files(self, path: str | list[str]) -> list[Path]:
+        """The file that `path` stands in for, if it does."""
+        return [file for stand_in, file in self._given.items() if stand_in == path]
 
     @property
     def precedence(self) -> int:

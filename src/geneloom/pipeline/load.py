@@ -10,6 +10,7 @@ from geneloom.config import Config
 from geneloom.files import replacing, write_json, write_tsv
 from geneloom.layer_paths import definitions
 from geneloom.loaders.fetch import files_of
+from geneloom.pipeline.account import describe
 from geneloom.progress import say
 from geneloom.store.keys import key_of
 from geneloom.store.names import SOURCES, UNMATCHED
@@ -60,23 +61,6 @@ def read(config: Config, data: Path) -> tuple[Joined, dict[str, Any]]:
         "layers": Weaver(config, joined).layers(),
     }
     return joined, account
-
-
-def describe(account: dict[str, Any]) -> str:
-    """What each source holds and how the sources join, as text."""
-    lines = []
-    for name, source in account["sources"].items():
-        lines.append(f"{name} ({source['kind']}): {source['read']:,} read, {source['kept']:,} kept")
-        lines += [f"    dropped {count:,}: {reason}" for reason, count in source["dropped"].items() if count]
-        if source["genes"]:
-            joins = ", ".join(f"{other} {count:,}" for other, count in source["joins"].items() if count)
-            matched = f"{source['genes']:,} genes, {source['matched']:,} also in other sources"
-            lines.append(f"    {matched}: {joins}" if joins else f"    {matched}")
-        lines += [f"    note: {note}" for note in source["notes"]]
-    genes = ", ".join(f"{species} {count:,}" for species, count in account["genes"].items())
-    return "\n".join(
-        [*lines, f"genes: {genes or 'none'}", f"layers: {', '.join(account['layers']) or 'none'}"]
-    )
 
 
 def _stored_key(workspace: Workspace) -> str | None:

@@ -17,6 +17,7 @@ from geneloom.cypher import literal
 from geneloom.errors import StudyError
 from geneloom.graph.schema import GENE, LOCUS_ORDER_SOURCE, NEAR, NODES, Edge, Node
 from geneloom.loaders.identifiers.join import Joined
+from geneloom.loaders.spec import Subject
 from geneloom.sources.kind import Context, relationship
 from geneloom.sources.positions import near_edges
 
@@ -42,7 +43,9 @@ class Weaver:
         """For each label, the `id` and properties of its nodes."""
         parts: dict[Node, list[pd.DataFrame]] = defaultdict(list)
         parts[GENE].append(self._genes.rename(columns={"gene": "id"}))
-        for name, source in self._study.sources.items():
+        sources = self._study.sources.items()
+        # A table of aliases knows a gene's symbol and description better than other files do.
+        for name, source in sorted(sources, key=lambda item: item[1].subject is not Subject.ALIASES):
             for node, frame in source.nodes(name, self._study).items():
                 parts[node].append(frame)
         if self._order is not None:

@@ -38,6 +38,7 @@ SIMILAR_TO = Edge("SIMILAR_TO", GENE, GENE, ("condition",), ("weight",), _verb, 
 
 class Expression(spec.Expression, Kind):
     roles = ("gene", "counts", "condition", "series", "time")
+    index_heading = None
     edge_types = (SIMILAR_TO,)
     published_by = "GEO or Expression Atlas"
 
@@ -70,13 +71,16 @@ class Expression(spec.Expression, Kind):
         return read_expression(files, sheets, self, genes)
 
     def tidy(self, table: Table, reading: Reading) -> Table:
-        from geneloom.loaders.expression import collapse, measure, normalise
+        import numpy as np
 
-        scale, totals = measure(reading.raw, self)
-        table = collapse(table, scale)
+        from geneloom.sources import abundance
+
+        values = abundance.values_of(reading.raw)
+        scale = self.scale or reading.raw.scale or abundance.apparent_scale(values)
+        table = abundance.one_row_each(table, abundance.adds_up(reading.raw, scale))
         if reading.alone:
             return table.noting(f"The values look {'like counts' if scale == 'counts' else scale}.")
-        return normalise(table, scale, totals, reading.where)
+        return abundance.on_log_scale(table, scale, np.nansum(values, axis=0), reading.where)
 
     def edges(self, name: str, study: Context) -> dict[Edge, pd.DataFrame]:
         from geneloom.sources.similarity import neighbour_edges

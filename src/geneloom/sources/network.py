@@ -44,6 +44,7 @@ INTERACTS_WITH = Edge("INTERACTS_WITH", GENE, GENE, ("type",), ("weight", "direc
 
 class Network(spec.Network, Kind):
     roles = ("source", "target", "type")
+    index_heading = "source"
     edge_types = (INTERACTS_WITH,)
     published_by = "STRING, BioGRID or IntAct"
 

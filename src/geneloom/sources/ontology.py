@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Ontology(spec.Ontology, Kind):
     roles = ("term", "name", "parent")
     subject = Subject.TERMS
+    index_heading = "term"
     edge_types = (CHILD_OF,)
 
     kind: Literal["ontology"]

@@ -27,6 +27,7 @@ NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, ("steps",))
 
 class Positions(spec.Positions, Kind):
     roles = ("gene", "chromosome", "start", "end")
+    gives_aliases = True
     edge_types = (NEAR,)
     published_by = "the genome's GFF3, from Ensembl, NCBI Datasets or Phytozome"
 
@@ -43,7 +44,15 @@ class Positions(spec.Positions, Kind):
         return gene_spans(table)
 
     def nodes(self, name: str, study: Context) -> dict[Node, pd.DataFrame]:
-        return {GENE: study.tables[name].rows.rename(columns={"gene": "id"})}
+        import pandas as pd
+
+        table = study.tables[name]
+        genes = table.rows.rename(columns={"gene": "id"}).astype({"start": object, "end": object})
+        if table.names is None:
+            return {GENE: genes}
+        names = table.names[table.names["name"] != table.names["id"]]
+        symbols = names["name"].where(names["field"] == "symbol")
+        return {GENE: pd.concat([genes, names.assign(aliases=names["name"], symbol=symbols)])}
 
     def edges(self, name: str, study: Context) -> dict[Edge, pd.DataFrame]:
         return {NEAR: near_edges(study.tables[name].rows, study.chromosome_window)}

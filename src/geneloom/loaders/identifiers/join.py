@@ -10,10 +10,12 @@ from typing import Any
 import pandas as pd
 
 from geneloom.errors import InputError, StudyError, suggest
+from geneloom.loaders.facts import describe_reading
 from geneloom.loaders.fetch import locate, sheets_of
+from geneloom.loaders.identifiers.members import resolve_homologs
 from geneloom.loaders.identifiers.overlap import Overlap, examples, genes_of
 from geneloom.loaders.identifiers.resolver import Resolver
-from geneloom.loaders.identifiers.species import resolve_homologs, resolve_species
+from geneloom.loaders.identifiers.species import resolve_species
 from geneloom.loaders.identifiers.translation import Unmatched, date_notes, ids_of
 from geneloom.loaders.ontology import check_hierarchy
 from geneloom.loaders.spec import BaseSource, Reading, Species, Subject
@@ -40,8 +42,8 @@ class Joined:
     Attributes:
         tables: By source name.
         genes: gene, species: every gene of every source.
-        report: For each source: kind, read, kept, dropped (by reason), genes, matched (its genes that another
-            source has too), joins (shared genes, by other source) and notes.
+        report: For each source: kind, reading, read, kept, dropped (by reason), genes, matched (its genes
+            that another source has too), joins (shared genes, by other source) and notes.
         unmatched: source, id, reason.
     """
 
@@ -107,7 +109,8 @@ def _find(name: str, source: BaseSource, target: str, species: Mapping[str, Spec
             f"Source {name} is of species {owner}, which the study lacks.{suggest(owner, species)}"
         )
     files = locate(source, data)
-    return _Input(source, owner, files, sheets_of(source, data), f"{files[0]} (source {name})")
+    place = "The table" if source.given_files(source.path) else files[0]
+    return _Input(source, owner, files, sheets_of(source, data), f"{place} (source {name})")
 
 
 def _read(inputs: dict[str, _Input], species: Mapping[str, Species]) -> dict[str, Table]:
@@ -117,7 +120,12 @@ def _read(inputs: dict[str, _Input], species: Mapping[str, Species]) -> dict[str
         earlier = [table for other, table in raw.items() if inputs[other].species == own.species]
         if earlier and not hint.pattern:
             hint = Resolver(ids_of(earlier[0]))
-        raw[name] = own.source.read(own.files, own.sheets, hint)
+        try:
+            raw[name] = own.source.read(own.files, own.sheets, hint)
+        except InputError as error:
+            if not own.source.given_files(own.source.path):
+                raise
+            raise InputError(str(error).replace(str(own.files[0]), own.where)) from None
         require_rows(raw[name], own.where)
     return raw
 
@@ -131,7 +139,8 @@ def _resolve(
     single = [name for name in raw if subjects[name] not in (Subject.HOMOLOGS, Subject.TERMS)]
     for label, described in species.items():
         own = {name: raw[name] for name in single if inputs[name].species == label}
-        resolvers[label], tables = resolve_species(own, described.pattern)
+        naming = [name for name in own if inputs[name].source.gives_aliases]
+        resolvers[label], tables = resolve_species(own, described.pattern, naming)
         resolved |= tables
     return resolved | {
         name: resolve_homologs(raw[name], resolvers) for name in raw if subjects[name] is Subject.HOMOLOGS
@@ -164,6 +173,7 @@ def _account(name: str, kind: str, table: Table, overlap: Overlap, unmatched: Un
     count = sum(map(len, overlap.genes[name].values()))
     return {
         "kind": kind,
+        "reading": describe_reading(table),
         "read": table.read,
         "kept": len(table.rows),
         "dropped": table.dropped,

@@ -6,13 +6,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 import pandas as pd
 
+from geneloom.loaders.identifiers.isoforms import MOST, TRANSCRIPT_SUFFIX, genes_of_isoforms, possible_genes
 from geneloom.loaders.table import MISSING
 
 _PREFIX = r"(?:gene|transcript|mRNA|rna|protein|cds)[:-]|\d+\.(?=[A-Z])|\w+\|"
-_SUFFIX = r"\.\d{1,3}|[._-](?:t|p|mRNA)[.-]?\d{1,3}|\.p|-[RP][A-Z]|\.v\d|_mRNA"
+_SUFFIX = rf"\.\d{{1,3}}|{TRANSCRIPT_SUFFIX}|\.p|\.v\d"
 _HAS_PREFIX = re.compile(f"(?:{_PREFIX})(.+)", re.IGNORECASE)
 _HAS_SUFFIX = re.compile(f"(?:{_SUFFIX})$", re.IGNORECASE)
 # Genome projects number loci so; what follows such an ID after a dot is never part of it.
@@ -92,6 +94,11 @@ class Resolver:
     def _spelling(self) -> dict[str, str]:
         return {series: gene for gene in sorted(self.known, reverse=True) if (series := series_of(gene))}
 
+    @cached_property
+    def _has_first_isoforms(self) -> bool:
+        """Whether the genes go by the name of their first isoform, since no source lists another."""
+        return sum(gene.endswith(".1") for gene in self.known) > MOST * len(self.known)
+
     @classmethod
     def learn(cls, sources: Iterable[Iterable[str]], pattern: str | None = None) -> Resolver:
         """The resolver for the genes that some files list, each in its own case and with its own suffixes."""
@@ -116,15 +123,18 @@ class Resolver:
         if self.pattern:
             locus = self._fit(identifier)
             return locus and (self._by_upper.get(locus.upper()) or self._respell(locus))
-        return next(filter(None, (self._by_upper.get(stem.upper()) for stem in stems(identifier))), None)
+        names = chain(stems(identifier), possible_genes(identifier))
+        return next(filter(None, (self._by_upper.get(name.upper()) for name in names)), None)
 
     def recognise(self, identifier: str) -> str | None:
         """As `locus`, but an unknown ID of a series that known genes belong to is a gene too."""
         if (gene := self.locus(identifier)) or self.pattern:
             return gene
-        return next(
-            (self._respell(stem) for stem in stems(identifier) if series_of(stem) in self._spelling), None
-        )
+        for gene in possible_genes(identifier) if self._has_first_isoforms else ():
+            if first := self._by_upper.get(f"{gene.upper()}.1"):
+                return first
+        names = chain(stems(identifier), possible_genes(identifier))
+        return next((self._respell(name) for name in names if series_of(name) in self._spelling), None)
 
     def reason(self, identifier: str) -> str:
         """The likely reason why `find` finds nothing."""
@@ -177,7 +187,7 @@ def _like(identifier: str, model: str) -> str:
 
 
 def _loci(listed: list[set[str]]) -> list[set[str]]:
-    """Cut each ID down to a stem that is plainly a locus, or that another file uses as an ID."""
+    """Cut each ID down to a stem that is plainly a locus, that another file uses, or that has isoforms."""
     chains = {name: list(stems(name)) for name in set().union(*listed)}
     whole = [{name.upper() for name in ids} for ids in listed]
     loci = []
@@ -186,15 +196,16 @@ def _loci(listed: list[set[str]]) -> list[set[str]]:
         series = {series_of(name) for name in elsewhere} - {None}
         cut = set()
         for name in ids:
-            chain = chains[name]
+            own = chains[name]
             proven = (
                 stem
-                for stem in reversed(chain[1:])
+                for stem in reversed(own[1:])
                 if _LOCUS.fullmatch(stem) or stem.upper() in elsewhere or series_of(stem) in series
             )
             cut.add(next(proven, name))
         loci.append(cut)
-    return loci
+    genes = genes_of_isoforms(loci)
+    return [{genes.get(name, name) for name in ids} for ids in loci]
 
 
 def _spell(loci: list[set[str]]) -> set[str]:

@@ -1,48 +1,121 @@
-"""Which IDs are a species' genes, and which species each member of a homolog file belongs to."""
+"""Which IDs are the genes of one species."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
-from geneloom.loaders.identifiers.resolver import Resolver, is_mangled
-from geneloom.loaders.identifiers.translation import Unmatched, choose_names, ids_of, resolve, translate
-from geneloom.loaders.table import MISSING, Table
+from geneloom.loaders.identifiers.resolver import Resolver, stems
+from geneloom.loaders.identifiers.translation import (
+    Unmatched,
+    choose_names,
+    gene_columns,
+    ids_of,
+    resolve,
+    translate,
+)
+from geneloom.loaders.table import Table
 
-OTHER_SPECIES = "not a gene of the study's species"
+PRODUCTS = ("transcript", "protein")
+"""The fields of `Table.names` that name what a gene makes, and so never the gene itself."""
 
 
 def resolve_species(
-    tables: Mapping[str, Table], pattern: str | None
+    tables: Mapping[str, Table], pattern: str | None, naming: Collection[str] = ()
 ) -> tuple[Resolver, dict[str, tuple[Table, Unmatched]]]:
     """Resolve the sources of one species against each other.
 
     Without a pattern, the first source decides which sort of ID the species' genes have.
-    """
-    translations = {name: table for name, table in tables.items() if "alias" in table.rows.columns[:2]}
-    listing = {name: table for name, table in tables.items() if name not in translations}
-    nameless: dict[str, Unmatched] = {}
-    for name, table in listing.items():
-        if table.names is not None:
-            plain = [ids_of(other) for other in listing.values() if other.names is None and not pattern]
-            listing[name], nameless[name] = choose_names(table, Resolver.learn(plain, pattern))
 
-    listed = [ids_of(table) for table in listing.values()]
+    Args:
+        naming: The sources whose other names for a gene serve as aliases. They keep `names`, by gene.
+    """
+    tables = dict(tables)
+    translating = [name for name, table in tables.items() if "alias" in table.rows.columns[:2]]
+    listing = [name for name in tables if name not in translating]
+    if not pattern:
+        genes = _genes_of_products([tables[name] for name in (*naming, *translating)])
+        tables |= {name: _with_genes(tables[name], genes) for name in listing if name not in naming}
+
+    nameless: dict[str, Unmatched] = {}
+
+    def choose(name: str, resolver: Resolver) -> None:
+        unfit = () if pattern else PRODUCTS
+        tables[name], nameless[name] = choose_names(tables[name], resolver, unfit, keep=name in naming)
+
+    plain = [name for name in listing if tables[name].names is None]
+    for name in [name for name in listing if name not in plain]:
+        listed = [] if pattern else [ids_of(tables[other]) for other in listing if other in plain]
+        choose(name, _hint(listed, pattern, strict=name in naming))
+        plain.append(name)
+
+    listed = [ids_of(tables[name]) for name in listing]
     resolver = Resolver.learn(listed, pattern)
+    core = resolver if pattern or not translating else Resolver(_core(listed, resolver))
+    for name in translating:
+        choose(name, core)
+    translations = [tables[name] for name in translating]
+    translations += [_as_aliases(names) for name in naming if (names := tables[name].names) is not None]
     if translations:
-        core = resolver if pattern else Resolver(_core(listed, resolver))
-        for name, table in translations.items():
-            translations[name], nameless[name] = choose_names(table, core)
-        resolver = _with_aliases(listed, list(translations.values()), resolver)
+        resolver = _with_aliases(listed, translations, resolver)
 
     resolved = {}
-    for name, table in (listing | translations).items():
+    for name, table in tables.items():
         table, unmatched = resolve(table, resolver)
         resolved[name] = table, nameless.get(name, {}) | unmatched
     return resolver, resolved
+
+
+def _hint(listed: list[set[str]], pattern: str | None, strict: bool) -> Resolver:
+    """The genes that a file with several names for each is to match.
+
+    One that can translate the others need only match the first source, which is what `strict` asks for.
+    """
+    known = Resolver.learn(listed, pattern)
+    genes = _core(listed, known) if strict and listed else known.known
+    # No file but STRING's own puts the taxon before an ID: 511145.b0001.
+    bare = {name.partition(".")[2] for name in genes if name.partition(".")[0].isdigit()}
+    return Resolver(genes | (bare - {""}), pattern)
+
+
+def _genes_of_products(tables: list[Table]) -> dict[str, str]:
+    """The gene of each transcript and protein that these files name, with or without its version."""
+    pairs = []
+    for names in (table.names for table in tables if table.names is not None):
+        is_product = names["field"].isin(PRODUCTS)
+        own = names[~is_product].drop_duplicates("id").set_index("id")["name"]
+        products = names[is_product & ~names["name"].isin(names["name"][~is_product])]
+        pairs.append(pd.DataFrame({"product": products["name"], "gene": products["id"].map(own)}).dropna())
+    if not pairs:
+        return {}
+    known = pd.concat(pairs).astype(object)
+    accessions = known[known["product"].str.fullmatch(r"([A-Z]{2}_|[A-Z]{3,})\d+\.\d+")]
+    known = pd.concat(
+        [known, accessions.assign(product=accessions["product"].str.replace(r"\.\d+$", "", regex=True))]
+    )
+    known = known.drop_duplicates().drop_duplicates("product", keep=False)
+    return dict(zip(known["product"], known["gene"], strict=True))
+
+
+def _with_genes(table: Table, genes: Mapping[str, str]) -> Table:
+    """A table that lists transcripts or proteins, with their genes in their place."""
+    if not genes:
+        return table
+
+    def renamed(cells: pd.Series) -> pd.Series:
+        found = {name: next((genes[s] for s in stems(name) if s in genes), name) for name in cells.unique()}
+        return translate(cells, found)
+
+    if table.names is not None:
+        return replace(table, names=table.names.assign(name=renamed(table.names["name"])))
+    columns = {column: renamed(table.rows[column]) for column in gene_columns(table.rows)}
+    return replace(table, rows=table.rows.assign(**columns))
+
+
+def _as_aliases(names: pd.DataFrame) -> Table:
+    return Table.of(gene=names["id"], alias=names["name"])
 
 
 def _core(listed: list[set[str]], resolver: Resolver) -> set[str]:
@@ -68,53 +141,3 @@ def _with_aliases(listed: list[set[str]], translations: list[Table], resolver: R
         if len(others) - len(untranslated) <= len(ids) - len(others):
             known |= {gene for name in untranslated if (gene := everything.locus(name))}
     return Resolver(known, aliases=aliases)
-
-
-def resolve_homologs(table: Table, resolvers: Mapping[str, Resolver]) -> tuple[Table, Unmatched]:
-    """Give each member its gene and species, and drop those of other species."""
-    sides = [("gene", "origin", "species")]
-    if "homolog" in table.rows:
-        sides.append(("homolog", "homolog_origin", "homolog_species"))
-    unmatched: Unmatched = {}
-    rows = table.rows.reset_index(drop=True)
-    # Symbols recur across species, so aliases serve only a species whose own IDs the file does not use.
-    ids = ids_of(table)
-    translated = [
-        label for label, own in resolvers.items() if own.has_aliases and not any(map(own.locus, ids))
-    ]
-    for column, origin, species in sides:
-        genes, owners = [], []
-        for _, members in rows[column].groupby(rows[origin]) if origin in rows else [("", rows[column])]:
-            found = _assign(
-                set(members.unique().tolist()), resolvers, translated, is_one_species=origin in rows
-            )
-            genes.append(translate(members, {name: gene for name, (gene, _) in found.items()}))
-            owners.append(translate(members, {name: owner for name, (_, owner) in found.items()}))
-            unmatched |= dict.fromkeys(members[genes[-1].isna()].tolist(), OTHER_SPECIES)
-        rows = rows.assign(**{column: pd.concat(genes), species: pd.concat(owners)})
-    table = replace(table, rows=rows).keeping(rows.dropna(subset=[side[0] for side in sides]), OTHER_SPECIES)
-    names = [name for column, _, species in sides for name in (column, species)]
-    return replace(table, rows=table.rows.astype(dict.fromkeys(names, str))), unmatched
-
-
-def _assign(
-    ids: set[str], resolvers: Mapping[str, Resolver], translated: list[str], is_one_species: bool
-) -> dict[str, tuple[str, str]]:
-    """Gene and species by ID: known genes first, then IDs of a known series, then aliases."""
-    found: dict[str, tuple[str, str]] = {}
-    tests = [(species, resolver.locus) for species, resolver in resolvers.items()]
-    tests += [
-        (species, resolver.recognise) for species, resolver in resolvers.items() if not resolver.pattern
-    ]
-    tests += [(species, resolvers[species].find) for species in translated]
-    for species, test in tests:
-        found |= {name: (gene, species) for name in ids - found.keys() if (gene := test(name))}
-    if not is_one_species or not found:
-        return found
-    species, count = Counter(owner for _, owner in found.values()).most_common(1)[0]
-    if resolvers[species].pattern or count < max(0.9 * len(found), 0.2 * len(ids)):
-        return found
-    # The column is that species', so its other members are genes too, although no other source lists them.
-    rest = {name for name in ids - found.keys() if name not in MISSING and not is_mangled(name)}
-    own = Resolver.learn([rest])
-    return found | {name: (own.locus(name) or name, species) for name in rest}

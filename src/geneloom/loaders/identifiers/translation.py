@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -48,19 +48,28 @@ def resolve(table: Table, resolver: Resolver) -> tuple[Table, Unmatched]:
         ids = [name for name, own in unmatched.items() if own == reason]
         table = table.without(np.any([table.rows[column].isin(ids) for column in columns], axis=0), reason)
     rows = table.rows.assign(**{column: translate(table.rows[column], genes) for column in columns})
-    return replace(table, rows=rows), unmatched
+    names = table.names
+    if names is not None:
+        names = names.assign(id=translate(names["id"], genes)).dropna(subset="id")
+    return replace(table, rows=rows, names=names), unmatched
 
 
-def choose_names(table: Table, resolver: Resolver) -> tuple[Table, Unmatched]:
+def choose_names(
+    table: Table, resolver: Resolver, unfit: Collection[str] = (), keep: bool = False
+) -> tuple[Table, Unmatched]:
     """Of the several names that a file gives each gene, use the sort that the study's genes have.
 
     One field is chosen for the whole file, because one gene's synonym is often another gene's symbol; only
     systematic IDs are taken from the other fields. A record that names several loci counts for each.
+
+    Args:
+        unfit: Fields that are not to be chosen.
+        keep: Whether the table keeps its `names`, which are then by gene.
     """
     if table.names is None:
         return table, {}
     ids = ids_of(table)
-    names = table.names[table.names["id"].isin(ids)]
+    names = table.names[table.names["id"].isin(ids) & ~table.names["field"].isin(unfit)]
     is_blind = not (resolver.pattern or resolver.known)
     recognise = looks_like_locus if is_blind else resolver.recognise
     names = names.assign(
@@ -71,7 +80,7 @@ def choose_names(table: Table, resolver: Resolver) -> tuple[Table, Unmatched]:
         # Among thousands of loci, one that is alone in its series is a typing error.
         series = found["gene"].map(series_of)
         found = found[series.map(series.value_counts()) > len(found) / 10_000]
-    fields = table.names["field"].unique().tolist()
+    fields = [field for field in table.names["field"].unique().tolist() if field not in unfit]
     hits = found.groupby("field")["id"].nunique().reindex(fields, fill_value=0)
     if hits.empty or hits.max() <= (len(ids) / 2 if is_blind else 0):
         best, found = fields[0] if fields else "", found[:0]
@@ -97,7 +106,10 @@ def choose_names(table: Table, resolver: Resolver) -> tuple[Table, Unmatched]:
         chosen = pd.concat([chosen.astype(str), pd.DataFrame({"id": rest["id"], "gene": rest["name"]})])
     nameless = ids - set(chosen["id"].tolist())
     reason = "none of its names is a gene of the species"
-    return _rename(replace(table, names=None), chosen, nameless, reason), dict.fromkeys(nameless, reason)
+    kept = table.names.merge(chosen.astype(str)) if keep else None
+    if kept is not None:
+        kept = kept.assign(id=kept.pop("gene"))
+    return _rename(replace(table, names=kept), chosen, nameless, reason), dict.fromkeys(nameless, reason)
 
 
 def _form(identifier: str) -> str:
