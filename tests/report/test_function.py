@@ -62,16 +62,14 @@ def test_predictions_are_searched_filtered_paged_and_sorted(finished, page):
     page.locator("#predictions").get_by_text("Next").click()
     assert column(rows, 1) == list(predictions["gene"][20:40])
 
-    page.locator("#predictions").get_by_role("button", name="Score").click()
-    assert column(rows, 1) == list(
-        predictions.sort_values("score", ascending=False, kind="stable")["gene"][:20]
-    )
+    page.locator("#predictions").get_by_role("button", name="Rank").click()
+    assert column(rows, 1) == list(predictions.sort_values("rank", kind="stable")["gene"][:20])
 
     gene = predictions["gene"].iloc[-1]
     page.fill("#prediction-search", gene.swapcase())
     assert set(column(rows, 2)) == set(predictions["term"][predictions["gene"] == gene])
     page.fill("#prediction-search", "no such gene at all")
-    expect(page.locator("#predictions .pager")).to_contain_text("Nothing matches")
+    expect(page.locator("#predictions .pager")).to_contain_text("No rows match")
 
     terms = page.locator("#term-table .row")
     term = column(terms, 1)[1]
@@ -125,7 +123,8 @@ def test_the_longest_list_fits_in_15_mb(out, page):
     rng, count = np.random.default_rng(0), 200_000
     ids = np.char.add("Gene", np.arange(100_000).astype(str))
     descriptions = [rng.bytes(20).hex() for _ in ids]
-    pd.DataFrame({"gene": ids, "symbol": None, "description": descriptions}).to_parquet(out / "genes.parquet")
+    genes = pd.DataFrame({"gene": ids, "symbol": None, "description": descriptions, "group": range(len(ids))})
+    genes.to_parquet(out / "genes.parquet")
     predictions = predictions_of(out).sample(count, replace=True, random_state=0)
     predictions = predictions.assign(gene=rng.choice(ids, count), score=rng.random(count))
     predictions.to_csv(out / "predictions.tsv", sep="\t", index=False)

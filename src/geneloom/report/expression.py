@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.ndimage import gaussian_filter1d
 
-from geneloom.report.page import write_page
-from geneloom.report.svg import GREY, draw
+from geneloom.report.page import GREY, write_page
+from geneloom.report.svg import draw
 
 TRUSTED = 0.8
 """The test correlation from which a gene counts as well inferred."""

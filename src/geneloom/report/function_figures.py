@@ -1,53 +1,70 @@
-"""The figures of a function run. Their arguments are parts of evaluation.json."""
+"""The figures of a function run."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from geneloom.report.page import number
-from geneloom.report.svg import COLOURS, GREY, draw
+from geneloom.ml.function.evaluation.metrics import wilson_interval
+from geneloom.questions.term_tables import term_accuracy
+from geneloom.report.page import COLOURS, GREY, number
+from geneloom.report.svg import make_figure
+from geneloom.store.records import read_evaluation
 
 Summaries = dict[str, dict[str, Any]]
 """Each method's summary by its name, the model's before the baselines'."""
 
 
-def precision_recall(summaries: Summaries) -> Markup:
+def figures(folder: Path) -> dict[str, Figure]:
+    """Every figure of the run whose files are in a folder, by name."""
+    evaluation = read_evaluation(folder)
+    summaries = evaluation["splits"][evaluation["split"]]
+    return {
+        "precision_recall": precision_recall(summaries),
+        "roc": roc(summaries),
+        "calibration": calibration(evaluation["calibration"]),
+        "terms": term_scatter(term_accuracy(folder)),
+        "layers": layers(evaluation["layers"]),
+    }
+
+
+def precision_recall(summaries: Summaries) -> Figure:
     """Precision against recall, averaged over terms."""
 
     def plot(axes: Axes) -> None:
         _curves(axes, summaries, ("pr", "recall", "precision"), "ap")
         _unit_square(axes, "Recall", "Precision")
 
-    return draw("Precision against recall for the model and the baselines", plot, (4.6, 3.8))
+    return make_figure("Precision against recall for the model and the baselines", plot, (4.6, 3.8))
 
 
-def roc(summaries: Summaries) -> Markup:
+def roc(summaries: Summaries) -> Figure:
     """The true against the false positive rate, averaged over terms."""
 
     def plot(axes: Axes) -> None:
         _curves(axes, summaries, ("roc", "fpr", "tpr"), "auc")
         _unit_square(axes, "False positive rate", "True positive rate")
 
-    return draw("ROC curves of the model and the baselines", plot, (4.6, 3.8))
+    return make_figure("ROC curves of the model and the baselines", plot, (4.6, 3.8))
 
 
-def calibration(bins: list[dict[str, Any]]) -> Markup:
+def calibration(bins: list[dict[str, Any]]) -> Figure:
     """The share of held-out predictions that were right, against the precision stated for them."""
     stated, observed, pairs = (_values(bins, key) for key in ("stated", "observed", "pairs"))
 
     def plot(axes: Axes) -> None:
         _diagonal(axes)
-        axes.vlines(stated, *_wilson_interval(observed, pairs), linewidth=1)
+        axes.vlines(stated, *wilson_interval(observed, pairs), linewidth=1)
         axes.plot(stated, observed, "o-", markersize=4, clip_on=False)
         _unit_square(axes, "Stated precision", "Share that was right")
 
-    return draw("Observed against stated precision", plot)
+    return make_figure("Observed against stated precision", plot)
 
 
-def term_accuracy(terms: pd.DataFrame) -> Markup:
+def term_scatter(terms: pd.DataFrame) -> Figure:
     """Each term's average precision beside that of its best baseline."""
 
     def plot(axes: Axes) -> None:
@@ -55,10 +72,10 @@ def term_accuracy(terms: pd.DataFrame) -> Markup:
         axes.plot(terms["baseline_ap"], terms["ap"], "o", markersize=4, alpha=0.55, markeredgewidth=0)
         _unit_square(axes, "AP of the term's best baseline", "AP of the model")
 
-    return draw("Average precision of each term, against its best baseline", plot)
+    return make_figure("Average precision of each term, against its best baseline", plot)
 
 
-def layers(rows: list[dict[str, Any]]) -> Markup:
+def layers(rows: list[dict[str, Any]]) -> Figure:
     """Each layer's share of the evidence or, for a model that has no shares, its accuracy alone."""
     shared = any(row["share"] is not None for row in rows)
     key, label = ("share", "Share of the evidence") if shared else ("ap_alone", "AP of the layer alone")
@@ -72,7 +89,7 @@ def layers(rows: list[dict[str, Any]]) -> Markup:
         axes.grid(False)
 
     longest = max((len(row["layer"]) for row in rows), default=0)
-    return draw(f"{label}, by layer", plot, (3.6 + 0.07 * longest, 0.6 + 0.22 * len(rows)))
+    return make_figure(f"{label}, by layer", plot, (3.6 + 0.07 * longest, 0.6 + 0.22 * len(rows)))
 
 
 def _curves(axes: Axes, summaries: Summaries, keys: tuple[str, str, str], area: str) -> None:
@@ -99,14 +116,3 @@ def _diagonal(axes: Axes) -> None:
 
 def _values(rows: list[dict[str, Any]], key: str) -> np.ndarray:
     return np.array([row[key] for row in rows], float)
-
-
-def _wilson_interval(share: np.ndarray, count: np.ndarray, z: float = 1.96) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% interval of a share of `count` trials.
-
-    >>> np.round(_wilson_interval(np.array(0.5), np.array(10)), 3)
-    array([0.237, 0.763])
-    """
-    centre = (share * count + z**2 / 2) / (count + z**2)
-    reach = z * np.sqrt(count * share * (1 - share) + z**2 / 4) / (count + z**2)
-    return centre - reach, centre + reach

@@ -1,43 +1,77 @@
-"""The predictions and their evidence, packed small enough to sit inside a page; tables.js unpacks them."""
+"""The predictions and their evidence, packed small enough to sit inside a page; function.js unpacks them."""
 
 import base64
 import gzip
 import shlex
+from pathlib import Path
 
 import pandas as pd
 
+from geneloom.labels.annotation_index import AnnotationIndex
+from geneloom.questions.annotations import most_specific
+from geneloom.store import names
+from geneloom.store.tables import read_table
 
-def pack(
-    predictions: pd.DataFrame, genes: pd.DataFrame, terms: pd.DataFrame, paths: pd.DataFrame | None
-) -> str:
-    """Base64 of the gzipped JSON of four tables, each an object with a list for every column.
+_PATH_COLUMNS = ["gene", "term", "layer", "text", "url"]
+# Enough to tell the reader of a search why a gene has no predictions.
+_ANNOTATIONS_NAMED = 2
 
-    Predictions name their gene and term by row, and paths their prediction.
+
+def pack(out: Path, annotation_index: AnnotationIndex, predictions: pd.DataFrame, terms: pd.DataFrame) -> str:
+    """Base64 of the gzipped JSON of some tables, each an object with a list for every column.
+
+    Tables name a gene, a term, a homolog or a prediction by its row.
 
     Args:
+        out: The output folder.
+        annotation_index: Its genes and their annotations.
         predictions: As predictions.tsv.
-        genes: gene, symbol, description.
-        terms: term, name, positives, auc, ap, baseline_ap, confident.
-        paths: gene, term, layer, text, url.
+        terms: From `term_overview`.
     """
-    genes = genes[genes["gene"].isin(predictions["gene"])].sort_values("gene").astype(object).fillna("")
-    rows = predictions.drop(columns="term_name").assign(
-        gene=pd.Index(genes["gene"]).get_indexer(predictions["gene"]),
-        term=pd.Index(terms["term"]).get_indexer(predictions["term"]),
-        paper_cut=predictions["paper_cut"].astype(int),
+    genes = annotation_index.gene_table[["symbol", "description"]].assign(known=_known(annotation_index))
+    genes = genes.astype(object).fillna("").reset_index()
+    pairs = read_table(out, "homologs").sort_values(["symbol", "description"], na_position="last")
+    homologs = (
+        pairs[["homolog", "symbol", "description"]].drop_duplicates("homolog").astype(object).fillna("")
     )
-    if paths is None:
-        paths = pd.DataFrame(columns=["gene", "term", "layer", "text", "url"])
+    pairs = _numbered(pairs[["gene", "homolog"]], gene=genes, homolog=homologs)
+
+    traced = (out / names.EVIDENCE).exists()
+    paths = pd.read_parquet(out / names.EVIDENCE) if traced else pd.DataFrame(columns=_PATH_COLUMNS)
     places = predictions[["gene", "term"]].assign(prediction=range(len(predictions)))
-    paths = paths.merge(places, on=["gene", "term"])
+    rows = predictions.drop(columns=["term_name", "symbol", "description"], errors="ignore")
     tables = {
-        "genes": genes.assign(argument=genes["gene"].map(shlex.quote)),
-        "terms": terms.assign(argument=terms["term"].map(shlex.quote)),
-        "predictions": rows,
-        "paths": paths[["prediction", "layer", "text", "url"]],
+        "genes": genes.assign(quoted=_quoted(genes["gene"])),
+        "terms": terms.assign(quoted=_quoted(terms["term"])),
+        "homologs": homologs,
+        "pairs": pairs[pairs["gene"] >= 0].sort_values(["gene", "homolog"]),
+        "predictions": _numbered(rows, gene=genes, term=terms),
+        "paths": paths.merge(places, on=["gene", "term"]).drop(columns=["gene", "term"]),
     }
     text = _object({name: _columns(table) for name, table in tables.items()})
     return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
+
+
+def _known(annotation_index: AnnotationIndex) -> pd.Series:
+    """The first annotations of each gene that has any, as text."""
+    rows = most_specific(annotation_index.annotations, annotation_index.ontology, ["gene"])
+    rows = rows.groupby("gene").head(_ANNOTATIONS_NAMED)
+    labels: dict[str, list[str]] = {}
+    for gene, term, name in rows[["gene", "term", "name"]].to_numpy().tolist():
+        labels.setdefault(gene, []).append(f"{term} {name}".strip())
+    return pd.Series({gene: " and ".join(own) for gene, own in labels.items()}, dtype=object)
+
+
+def _numbered(table: pd.DataFrame, **others: pd.DataFrame) -> pd.DataFrame:
+    """A table with the IDs in some columns replaced by their rows in other tables."""
+    return table.assign(
+        **{key: pd.Index(other[key]).get_indexer(table[key]) for key, other in others.items()}
+    )
+
+
+def _quoted(ids: pd.Series) -> list[str]:
+    """Each ID as a shell needs it; empty where that is the ID itself."""
+    return ["" if (quoted := shlex.quote(text)) == text else quoted for text in ids]
 
 
 def _columns(table: pd.DataFrame) -> str:

@@ -1,7 +1,8 @@
-"""Figures in one style, as SVG to put inside a page."""
+"""Figures in one style, for a page or a file."""
 
 import io
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -10,9 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers. The first is for the model itself.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000"]
-GREY = "#7a8490"
+from geneloom.files import replacing
+from geneloom.report.page import COLOURS, GREY
 
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -32,12 +32,35 @@ _STYLE: Any = {
 }
 
 
-def draw(description: str, plot: Callable[[Axes], object], size: tuple[float, float] = (4.6, 3.3)) -> Markup:
+Plot = Callable[[Axes], object]
+SIZE = (4.6, 3.3)
+# What journals ask of a figure in print.
+_DPI = 300
+
+
+def make_figure(description: str, plot: Plot, size: tuple[float, float] = SIZE) -> Figure:
     """The figure that `plot` draws, `size` inches wide and high; `description` is for screen readers."""
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=size, layout="constrained", label=description)
+        plot(figure.subplots())
+    return figure
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write a figure in the format of the path's suffix. In SVG its text stays text."""
+    with matplotlib.rc_context(_STYLE), replacing(path) as partial:
+        figure.savefig(partial, dpi=_DPI)
+
+
+def inline(figure: Figure) -> Markup:
+    """A figure as an element of a page."""
     text = io.StringIO()
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=size, layout="constrained")
-        plot(figure.subplots())
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     drawing = Markup(text.getvalue().partition("<svg")[2])
-    return Markup('<svg role="img" aria-label="{}"{}').format(description, drawing)
+    return Markup('<svg role="img" aria-label="{}"{}').format(figure.get_label(), drawing)
+
+
+def draw(description: str, plot: Plot, size: tuple[float, float] = SIZE) -> Markup:
+    """`make_figure`, as an element of a page."""
+    return inline(make_figure(description, plot, size))
