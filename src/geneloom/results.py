@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -20,12 +20,20 @@ from geneloom.store.tables import read_result, read_scores
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+    from matplotlib.figure import Figure
     from torch_geometric.data import HeteroData
 
     from geneloom.explain.explanation import Explanation
+    from geneloom.export.annotations import AnnotationSet
     from geneloom.export.networks import Network
     from geneloom.graph.database import Database
+    from geneloom.questions.catalogue import Catalogue
+    from geneloom.questions.gene_lists import GeneSource
+    from geneloom.questions.gene_profile import GeneProfile
     from geneloom.questions.rank import RankedList
+    from geneloom.questions.search import GeneSummary, SearchResult
+    from geneloom.questions.shortlist import Shortlist
+    from geneloom.questions.term_profile import TermProfile
 
 
 class Results:
@@ -42,6 +50,7 @@ class Results:
         self._connection = ExitStack()
         self._database: Database | None = None
         self._last_record: RunRecord | None = None
+        self._catalogue: Catalogue | None = None
 
     def __enter__(self) -> Self:
         with self._lock:
@@ -52,7 +61,7 @@ class Results:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._database = None
+                self._database = self._catalogue = None
                 self._connection.close()
 
     def predictions(self, run: str | None = None) -> pd.DataFrame:
@@ -83,6 +92,16 @@ class Results:
             run: A name from `runs`; by default the current run.
         """
         return read_result(self._folder(run, "evaluate", names.METRICS), names.METRICS)
+
+    def plots(self, run: str | None = None) -> dict[str, Figure]:
+        """The report's figures for matplotlib: precision_recall, roc, calibration, terms and layers.
+
+        Args:
+            run: A name from `runs`; by default the current run.
+        """
+        from geneloom.report.function_figures import figures
+
+        return figures(self._folder(run, "evaluate", names.EVALUATION))
 
     def runs(self) -> pd.DataFrame:
         """A row for each run, with its model, mean AP and AUC, and folder; the current one first."""
@@ -120,12 +139,101 @@ class Results:
         with self._open() as (study, database):
             return explain(study, database, gene.strip(), term and term.strip(), paths)
 
-    def rank(self, genes: str | os.PathLike[str] | Iterable[str]) -> RankedList:
-        """Rank the rest of the genome by a gene list: the path of a file, or the names themselves."""
+    def search(self, text: str, *, limit: int | None = 50) -> SearchResult:
+        """Genes by ID, isoform, symbol, description or a homolog's names, and terms by code or name.
+
+        Args:
+            text: Each of its words must start a word of the match.
+            limit: The most genes, and the most terms; None for all.
+        """
+        from geneloom.questions.search import search
+
+        with self._catalogued() as catalogue:
+            return search(catalogue, text, limit)
+
+    def gene(self, name: str, *, articles: int | None = 50) -> GeneProfile:
+        """A gene's annotations, predictions, homologs, articles and expression.
+
+        Args:
+            name: An ID, symbol or alias, of any species of the study.
+            articles: The most articles; None for all.
+        """
+        from geneloom.questions.gene_profile import gene_profile
+
+        with self._catalogued() as catalogue:
+            return gene_profile(catalogue, name, articles)
+
+    def describe(self, ids: Iterable[str]) -> dict[str, GeneSummary]:
+        """For each of the IDs that is a gene's: what it is called, and its annotation or best prediction."""
+        from geneloom.questions.search import summarise_gene
+
+        with self._catalogued() as catalogue:
+            return {gene: summarise_gene(catalogue, gene) for gene in ids if gene in catalogue.genes}
+
+    def term(self, term: str) -> TermProfile:
+        """A term's known genes, its accuracy, and the layers that matter for it. Give a code or a name."""
+        from geneloom.questions.term_profile import term_profile
+
+        with self._catalogued() as catalogue:
+            return term_profile(catalogue, term)
+
+    def shortlist(
+        self,
+        term: str,
+        *,
+        genes: GeneSource | None = None,
+        region: str | None = None,
+        basis: str | Collection[str] = (),
+        min_precision: float = 0.0,
+        merge: bool = True,
+    ) -> Shortlist:
+        """A term's candidates, the best first.
+
+        Args:
+            term: A code or a name.
+            genes: Only these, given as for `rank`.
+            region: Only a chromosome, an interval such as "chr1:2.5Mb-3Mb", or two flanks, "GENE..GENE".
+            basis: Only predictions that rest on "family", "tandem" or "network" evidence.
+            min_precision: Only predictions that reach it.
+            merge: Whether a homolog group or a tandem cluster is one row, that of its best gene.
+        """
+        from geneloom.questions.shortlist import shortlist
+
+        with self._catalogued() as catalogue:
+            return shortlist(catalogue, term, genes, region, basis, min_precision, merge)
+
+    def rank(
+        self,
+        genes: GeneSource,
+        background: GeneSource | None = None,
+        *,
+        without: Collection[str] = (),
+        fdr: float = 0.05,
+    ) -> RankedList:
+        """Rank the rest of the genome by a gene list, and find the terms that it is rich in.
+
+        Args:
+            genes: The path of a file, the names themselves, a Series or a DataFrame.
+            background: The genes that could have been on the list, given in the same ways.
+            without: Layers to leave out, such as that of the experiment that gave the list.
+            fdr: Of a table with p-values, the list is the rows that are significant at this rate, and the
+                default background is all its tested rows. At 1, every row is taken.
+        """
         from geneloom.questions.rank import rank
 
-        with self._open() as (study, database):
-            return rank(study, database, genes)
+        with self._catalogued() as catalogue:
+            return rank(catalogue, genes, background, without, fdr)
+
+    def annotations(self, *, min_precision: float = 0.8, only: str | None = None) -> AnnotationSet:
+        """Curated and predicted annotations: read their `table`, or `save` them for another program.
+
+        Args:
+            min_precision: What a prediction must reach.
+            only: "curated" or "predicted", to leave out the others.
+        """
+        from geneloom.export.annotations import annotation_set
+
+        return annotation_set(self._record(), min_precision, only)
 
     def network(self, layer: str | None = None, *, neighbours: int | None = 50) -> Network:
         """A layer, by default all fused. Each gene keeps its strongest `neighbours`, or all for None."""
@@ -167,6 +275,17 @@ class Results:
         folder = run_folder(self.out, run)
         RunRecord(self.out, folder).require(stage, file)
         return folder
+
+    @contextmanager
+    def _catalogued(self) -> Iterator[Catalogue]:
+        """The same catalogue for as long as the record and the connection are the same."""
+        from geneloom.questions.catalogue import Catalogue
+
+        with self._open(whole=False) as (study, database):
+            catalogue = self._catalogue
+            if catalogue is None or catalogue.study is not study:
+                catalogue = self._catalogue = Catalogue(study, database)
+            yield catalogue
 
     @contextmanager
     def _open(self, whole: bool = True) -> Iterator[tuple[RunRecord, Database]]:

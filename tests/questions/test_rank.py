@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse, stats
 
 from geneloom.errors import InputError
-from geneloom.questions.rank import enrichment
+from geneloom.questions.enrichment import enrichment
 
 
 def test_a_list_finds_the_rest_of_its_function(command, truth, tmp_path):

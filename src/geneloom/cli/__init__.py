@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from geneloom.cli import db, expression, inspect, questions, runs, stages, start
+from geneloom.cli import db, export, expression, inspect, questions, runs, stages, start
 from geneloom.errors import GeneloomError, GeneloomWarning
 from geneloom.version import VERSION
 
@@ -73,6 +73,7 @@ for command in (
     *stages.COMMANDS,
     *runs.COMMANDS,
     *questions.COMMANDS,
+    export.export,
     inspect.inspect,
     expression.expression,
     db.db,

@@ -1,65 +1,26 @@
-"""`geneloom explain`, `rank`, `query` and `export`: questions to a finished study."""
+"""`geneloom explain`, `shortlist`, `rank` and `query`: questions to a finished study."""
 
 from __future__ import annotations
 
-import functools
-import gc
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from geneloom.cli.options import out_option
-from geneloom.files import replacing, spreadsheet_safe, write_tsv
+from geneloom.cli.result_options import Output, force_option, pass_results, precision_option
+from geneloom.export.text import tsv_text
+from geneloom.files import write_tsv
 from geneloom.progress import say
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from geneloom.results import Results
 
 
-def _pass_results(command: Callable[..., None]) -> Callable[..., None]:
-    @out_option
-    @functools.wraps(command)
-    def with_results(out: Path, **options: Any) -> None:
-        # Collecting garbage among the imports would take a good part of these short commands.
-        gc.disable()
-        try:
-            from geneloom.results import Results
-
-            command(Results(out), **options)
-        finally:
-            gc.enable()
-
-    return with_results
-
-
-class _Output(click.Path):
-    """A file to write, with one of some suffixes, which may exist only with --force."""
-
-    def __init__(self, *suffixes: str) -> None:
-        super().__init__(dir_okay=False, path_type=Path)
-        self._suffixes = suffixes
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        path = Path(value)
-        if path.suffix not in self._suffixes:
-            self.fail(f"{value} must end in {' or '.join(self._suffixes)}.", param, ctx)
-        if path.exists() and not (ctx and ctx.meta.get("force")):
-            self.fail(f"{value} exists. Give another name, or --force to replace it.", param, ctx)
-        return super().convert(value, param, ctx)
-
-
-_force_option = click.option(
-    "--force",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=lambda context, _, force: context.meta.update(force=force),
-    help="Replace a file that exists.",
-)
+_LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def _parameters(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
@@ -80,7 +41,7 @@ def _parameters(_context: click.Context, _option: click.Parameter, texts: tuple[
 @click.argument("term", required=False)
 @click.option("--paths", type=click.IntRange(1), default=3, show_default=True, help="Paths for each layer.")
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True)
-@_pass_results
+@pass_results
 def explain(results: Results, gene: str, term: str | None, paths: int, style: str) -> None:
     """Show why a gene scores as it does for a term.
 
@@ -95,30 +56,64 @@ def explain(results: Results, gene: str, term: str | None, paths: int, style: st
 
 
 @click.command()
-@click.argument("genes_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--matches", type=_Output(".tsv"), help="Write what each name matched to this file.")
-@click.option("--enrichment", type=_Output(".tsv"), help="Write every term's enrichment to this file.")
-@_force_option
-@_pass_results
-def rank(results: Results, genes_file: Path, matches: Path | None, enrichment: Path | None) -> None:
+@click.argument("term")
+@click.option("--genes", type=_LIST, help="Only the genes of this list or table.")
+@click.option("--region", metavar="REGION", help="Only CHROMOSOME, CHROMOSOME:START-END or GENE..GENE.")
+@click.option(
+    "--basis",
+    metavar="family|tandem|network",
+    multiple=True,
+    help="Only predictions that rest on this. May be repeated.",
+)
+@precision_option(0.0)
+@click.option(
+    "--merge/--no-merge", default=True, show_default=True, help="One row for a family or a tandem cluster."
+)
+@pass_results
+def shortlist(results: Results, term: str, **choices: Any) -> None:
+    """List a term's candidates, with one row for a gene family or a tandem cluster.
+
+    TERM is a code or a name. The table goes to stdout as TSV, and a summary to stderr.
+
+    \b
+    geneloom shortlist stress.biotic --basis network --out results
+    geneloom shortlist stress.biotic --region Crop01g000010..Crop01g000900 --out results
+    """
+    found = results.shortlist(term, **choices)
+    _show(found.candidates, found)
+
+
+@click.command()
+@click.argument("genes_file", type=_LIST)
+@click.option("--background", type=_LIST, help="The genes that could have been on the list.")
+@click.option("--without", metavar="LAYER", multiple=True, help="Leave out this layer. May be repeated.")
+@click.option(
+    "--fdr",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.05,
+    show_default=True,
+    help="Of a table with p-values, take the rows that are significant at this rate; 1 takes all.",
+)
+@click.option("--matches", type=Output(".tsv"), help="Write what each name matched to this file.")
+@click.option("--enrichment", type=Output(".tsv"), help="Write every term's enrichment to this file.")
+@force_option
+@pass_results
+def rank(
+    results: Results, genes_file: Path, matches: Path | None, enrichment: Path | None, **choices: Any
+) -> None:
     """Rank the rest of the genome by your own gene list.
 
-    The ranking goes to stdout as TSV. What matched, how well the list predicts itself, the layers that
+    The ranking goes to stdout as TSV. What matched, whether the list has signal, the layers that
     carried it and the enriched terms go to stderr.
 
     \b
-    geneloom rank my_genes.txt --out results > ranking.tsv
+    geneloom rank my_genes.txt --background tested_genes.txt --out results > ranking.tsv
     """
-    found = results.rank(genes_file)
+    found = results.rank(genes_file, **choices)
     for path, table in ((matches, found.matches), (enrichment, found.enrichment)):
         if path:
             write_tsv(path, table)
-    try:
-        table = spreadsheet_safe(found.ranking)
-        click.echo(table.to_csv(sep="\t", index=False, float_format="%.6g", lineterminator="\n"), nl=False)
-    finally:
-        # Last, where a terminal shows it, and also when `head` has closed the pipe.
-        say(str(found))
+    _show(found.ranking, found)
 
 
 @click.command()
@@ -138,7 +133,7 @@ def rank(results: Results, genes_file: Path, matches: Path | None, enrichment: P
     type=click.Choice(["table", "tsv", "json"]),
     help="By default a table on a terminal, and TSV elsewhere.",
 )
-@_pass_results
+@pass_results
 def query(
     results: Results, cypher: str | None, parameters: dict[str, Any], write: bool, style: str | None
 ) -> None:
@@ -162,84 +157,12 @@ def query(
         click.echo(as_text(answer, style or ("table" if sys.stdout.isatty() else "tsv")))
 
 
-@click.group()
-def export() -> None:
-    """Write networks, embeddings or the graph for other programs."""
+def _show(table: pd.DataFrame, summary: object) -> None:
+    try:
+        click.echo(tsv_text(table), nl=False)
+    finally:
+        # Last, where a terminal shows it, and also when `head` has closed the pipe.
+        say(str(summary))
 
 
-@export.command()
-@click.argument("file", type=_Output(".tsv", ".csv", ".txt", ".npz"))
-@click.option("--layer", metavar="NAME", help="One layer; by default all, fused.")
-@click.option(
-    "--neighbours",
-    type=click.IntRange(0),
-    default=50,
-    show_default=True,
-    help="How many of its strongest edges each gene keeps; 0 keeps all.",
-)
-@_force_option
-@_pass_results
-def network(results: Results, file: Path, layer: str | None, neighbours: int) -> None:
-    """A layer or the fused network, as an edge list or a scipy .npz with its gene IDs.
-
-    \b
-    geneloom export network literature.tsv --layer literature --out results
-    """
-    results.network(layer, neighbours=neighbours or None).save(file)
-    click.echo(file)
-
-
-@export.command()
-@click.argument("gene")
-@click.argument("file", type=_Output(".graphml", ".xml"))
-@click.option(
-    "--neighbours", type=click.IntRange(1, 5000), default=25, show_default=True, help="How many genes."
-)
-@_force_option
-@_pass_results
-def neighbourhood(results: Results, gene: str, file: Path, neighbours: int) -> None:
-    """A gene and its nearest, as GraphML for Cytoscape.
-
-    \b
-    geneloom export neighbourhood Crop01g000010 around.graphml --out results
-    """
-    from networkx import write_graphml
-
-    with replacing(file) as partial:
-        write_graphml(results.neighbourhood(gene, neighbours=neighbours), partial, named_key_ids=True)
-    click.echo(file)
-
-
-@export.command()
-@click.argument("file", type=_Output(".parquet"))
-@_force_option
-@_pass_results
-def embeddings(results: Results, file: Path) -> None:
-    """What `geneloom embed` made, as one Parquet table.
-
-    \b
-    geneloom export embeddings embeddings.parquet --out results
-    """
-    with replacing(file) as partial:
-        results.embeddings().to_parquet(partial, index=False)
-    click.echo(file)
-
-
-@export.command()
-@click.argument("file", type=_Output(".pt"))
-@_force_option
-@_pass_results
-def graph(results: Results, file: Path) -> None:
-    """The graph for torch-geometric: HeteroData.from_dict(torch.load(FILE, weights_only=True)).
-
-    \b
-    geneloom export graph graph.pt --out results
-    """
-    import torch
-
-    with replacing(file) as partial:
-        torch.save(results.hetero_data().to_dict(), partial)
-    click.echo(file)
-
-
-COMMANDS = (explain, rank, query, export)
+COMMANDS = (explain, shortlist, rank, query)

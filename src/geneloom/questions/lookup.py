@@ -30,6 +30,11 @@ class Gene:
     symbol: str | None
     description: str | None
 
+    @property
+    def caption(self) -> str:
+        """Its symbol and description, as far as it has them."""
+        return ", ".join(filter(None, [self.symbol if self.symbol != self.id else None, self.description]))
+
 
 @dataclass(frozen=True)
 class Match:
@@ -45,6 +50,7 @@ class GeneFinder:
 
     def __init__(self, config: Config, database: Database, names: Iterable[str] | None = None) -> None:
         self._config, self._database = config, database
+        self._knows_all = names is None
         wanted = None if names is None else [stem.upper() for name in names for stem in stems(name)]
         records = database.read(cypher.read("explain/genes"), {"names": wanted})
         self.names: list[str] = []
@@ -60,13 +66,17 @@ class GeneFinder:
 
     def gene(self, name: str) -> str:
         """The one gene, of any species, that a name stands for."""
-        genes, _ = self._meant(name)
+        genes, _ = self.meant(name)
         if len(genes) > 1:
-            raise InputError(f"{name} is an alias of several genes: {_listed(genes)}. Give the ID of one.")
+            raise InputError(f"{name} is an alias of several genes: {listed(genes)}. Give the ID of one.")
         if not genes:
-            every = GeneFinder(self._config, self._database).names
+            every = (self if self._knows_all else GeneFinder(self._config, self._database)).names
             raise InputError(f"The study has no gene {name!r}.{_near(name, every)}")
         return genes[0]
+
+    def find(self, name: str) -> str | None:
+        """A gene that a name may stand for, or None."""
+        return next(iter(self.meant(name)[0]), None)
 
     def target_gene(self, name: str) -> Match:
         """The one gene of the target species that a name stands for, itself or as its only homolog."""
@@ -76,19 +86,19 @@ class GeneFinder:
             raise InputError(f"{named} is {match.how}, so it has no scores.")
         if len(match.genes) > 1:
             raise InputError(
-                f"{named} has several homologs in {self._config.target}: {_listed(match.genes)}. Give one."
+                f"{named} has several homologs in {self._config.target}: {listed(match.genes)}. Give one."
             )
         return match
 
     def match(self, names: Sequence[str]) -> list[Match]:
         """What each name stands for; a gene of a reference species stands for all its homologs."""
-        meant = {name: self._meant(name) for name in names}
+        meant = {name: self.meant(name) for name in names}
         outside = {genes[0] for genes, _ in meant.values() if len(genes) == 1} - self._own
         related, target = homologs(self._database, outside) if outside else {}, self._config.target
         matches = []
         for name, (genes, how) in meant.items():
             if len(genes) > 1:
-                genes, how = [], f"an alias of several genes: {_listed(genes)}"
+                genes, how = [], f"an alias of several genes: {listed(genes)}"
             elif genes and genes[0] in outside:
                 found = [other.id for other in related.get(genes[0], []) if other.species == target]
                 genes, how = (
@@ -98,8 +108,11 @@ class GeneFinder:
             matches.append(Match(name, genes, how))
         return matches
 
-    def _meant(self, name: str) -> tuple[list[str], str]:
-        """An ID comes before an alias, and the target species before the others."""
+    def meant(self, name: str) -> tuple[list[str], str]:
+        """The genes that a name may mean, and how or why not.
+
+        An ID comes before an alias, and the target species before the others.
+        """
         for resolver in self._resolvers:
             if gene := resolver.locus(name):
                 return [gene], "ID"
@@ -129,14 +142,15 @@ def find_term(ontology: Ontology, text: str) -> str:
     like = found or sorted(
         (t for t, name in names.items() if wanted in name.lower()), key=lambda t: len(names[t])
     )
-    choices = _listed([f"{term} ({names[term]})" for term in like])
+    choices = listed([f"{term} ({names[term]})" for term in like])
     if found:
         raise InputError(f"Several terms are called {text!r}: {choices}. Give the code of one.")
     hint = f" These have it in their name: {choices}." if like else _near(text, [*names, *names.values()])
     raise InputError(f"The study has no term {text!r}.{hint}")
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
     rest = len(names) - _LISTED
     return ", ".join(names[:_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 

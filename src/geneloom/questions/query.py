@@ -15,7 +15,7 @@ from geneloom.cypher.named import named_questions
 from geneloom.errors import DatabaseError, InputError, suggest
 from geneloom.files import spreadsheet_safe
 from geneloom.graph.schema import PREDICTED
-from geneloom.progress import say
+from geneloom.progress import say, warn
 from geneloom.store.run_record import RunRecord
 
 if TYPE_CHECKING:
@@ -49,13 +49,13 @@ def query(
     if fault := study.graph_fault(database):
         if is_name(text):
             raise DatabaseError(fault)
-        say(f"Warning: {fault}")
+        warn(fault)
     named = is_name(text)
     if named:
         text = named_questions()[text].cypher
         parameters = {key: _looked_up(study, database, key, value) for key, value in parameters.items()}
     if PREDICTED.type in text and not (fault or study.has_predictions(database)):
-        say(f"Warning: {study.stale_predictions}")
+        warn(study.stale_predictions)
     answer = database.query(text, parameters, write=write)
     if write:
         changes = [

@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-import os
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from html import escape
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import gammaln
 
 from geneloom.errors import InputError
-from geneloom.loaders.genelist import read_gene_list
-from geneloom.ml.function.list_ranking import rank_genes
-from geneloom.questions.lookup import GeneFinder, Match
-from geneloom.store.run_record import RunRecord
+from geneloom.layer_paths import require_layers
+from geneloom.loaders.gene_selection import FDR
+from geneloom.ml.function.list_signal import Verdict
+from geneloom.questions.catalogue import Catalogue
+from geneloom.questions.enrichment import enrichment
+from geneloom.questions.gene_lists import GeneSource, MatchedList, match_list
 
-if TYPE_CHECKING:
-    from geneloom.graph.database import Database
-
-FDR = 0.05
-MIN_TERM_GENES = 3
 _SHOWN = 10
+# As many as stay readable in one drawing.
+_DRAWN_LISTED, _DRAWN_CANDIDATES = 40, 20
+
+_VERDICTS = {
+    "clear": "The list has signal: its genes find each other far better than random genes of like degree do.",
+    "weak": "The list has little or no signal: it is barely ahead of random lists. Do not trust the ranking.",
+    "none": "The list has no signal: random lists of like degree do as well. Do not trust the ranking.",
+    "untested": "The list has too few unrelated genes to tell whether it has signal.",
+}
+_ASK_FOR_BACKGROUND = (
+    " Any genes that one experiment detects are that far ahead, so give its tested genes as the background."
+)
 
 
 @dataclass(frozen=True)
@@ -37,120 +41,134 @@ class RankedList:
         ranking: rank, gene, symbol, description and score of every gene that is not on the list, best first.
         auc: How well held-out genes of the list were found again, as the area under the ROC curve.
         ap: The same as average precision.
-        chance_ap: The average precision of a random order.
+        chance_auc: The mean AUC of random lists of like degree, drawn from the background if there is one.
+        chance_ap: Their mean average precision.
+        signal: "clear", "weak", "none", or "untested" for a list of fewer than five unrelated genes.
+        background: How many genes could have been on the list, or None if that is the whole genome.
         layers: Each layer's share in the ranking, the largest first.
         enrichment: term, name, in_list, in_genome, fold, p and fdr of each term that a listed gene has.
+            With a background, in_genome counts only its genes.
+        network: source, target, layer and weight of the strongest links among the list's most typical genes
+            and the best candidates.
+        notes: How the list and the background were read.
     """
 
     matches: pd.DataFrame
     ranking: pd.DataFrame
     auc: float
     ap: float
+    chance_auc: float
     chance_ap: float
+    signal: Verdict
+    background: int | None
     layers: dict[str, float]
     enrichment: pd.DataFrame
+    network: pd.DataFrame
+    notes: list[str]
+
+    @property
+    def verdict(self) -> str:
+        """Whether the list has signal, in words."""
+        if self.signal == "weak" and not self.background:
+            return _VERDICTS["weak"] + _ASK_FOR_BACKGROUND
+        return _VERDICTS[self.signal]
+
+    @property
+    def accuracy(self) -> str:
+        """The figures behind the verdict, in words."""
+        pool = " from the background" if self.background else ""
+        return (
+            f"In cross-validation the list finds its own genes with AUC {self.auc:.2f} and AP {self.ap:.2g}. "
+            f"Random lists of like degree{pool} get {self.chance_auc:.2f} and {self.chance_ap:.2g}."
+        )
 
     def __str__(self) -> str:
-        names = self.matches.drop_duplicates("name")
-        missed = names[names["gene"].isna()]
-        ways = Counter(how.split()[0] for how in names["how"].drop(missed.index))
-        lines = [
-            f"{len(names) - len(missed):,} of {len(names):,} names matched "
-            f"({', '.join(f'{count:,} by {way}' for way, count in ways.items())}), "
-            f"giving {self.matches['gene'].nunique():,} genes."
-        ]
-        lines += [f"  not matched: {row.name} ({row.how})" for row in missed[:_SHOWN].itertuples()]
-        if len(missed) > _SHOWN:
-            lines.append(f"  and {len(missed) - _SHOWN:,} more; --matches FILE lists all")
-        lines.append(
-            f"In cross-validation the list finds its own genes with AUC {self.auc:.2f} and AP {self.ap:.3f} "
-            f"(chance: 0.50 and {self.chance_ap:.2g})."
-        )
-        if self.auc < 0.6 and self.ap < 2 * self.chance_ap:
-            lines.append(
-                "That is near chance: no network holds this list together, so do not trust the ranking."
-            )
         carried = [f"{name} {share:.0%}" for name, share in self.layers.items() if share >= 0.01]
-        lines.append(f"Layers that carried it: {', '.join(carried) or 'none'}.")
         enriched = self.enrichment[self.enrichment["fdr"] <= FDR]
-        lines.append(f"Terms enriched at FDR {FDR}: {len(enriched):,}")
-        lines += [
-            f"  {row.term} {row.name}: {row.in_list:,} of its {row.in_genome:,} genes, {row.fold:.1f}-fold, "
-            f"FDR {row.fdr:.2g}"
-            for row in enriched[:_SHOWN].itertuples()
-        ]
-        return "\n".join(lines)
+        against = "background's" if self.background else "genome's"
+        return "\n".join(
+            [
+                *self.notes,
+                self.verdict,
+                *([] if self.signal == "untested" else [self.accuracy]),
+                f"Layers that carried it: {', '.join(carried) or 'none'}.",
+                f"Terms enriched at FDR {FDR}, against the {against} known genes: {len(enriched):,}",
+                *(
+                    f"  {row.term} {row.name}: {row.in_list:,} of its {row.in_genome:,} genes, "
+                    f"{row.fold:.1f}-fold, FDR {row.fdr:.2g}"
+                    for row in enriched[:_SHOWN].itertuples()
+                ),
+            ]
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>{self.ranking.head(_SHOWN).to_html(index=False)}"
 
 
-def rank(study: RunRecord, database: Database, genes: str | os.PathLike[str] | Iterable[str]) -> RankedList:
-    """Rank the genome by a list: a file, or the names themselves."""
-    annotation_index, config = study.annotation_index, study.config
-    finder = GeneFinder(config, database)
-    if isinstance(genes, str | os.PathLike):
-        names = read_gene_list(Path(genes).expanduser(), finder.names)
-    else:
-        names = list(dict.fromkeys(str(name).strip() for name in genes))
-    matches = finder.match(names)
-    members = np.asarray(annotation_index.genes.isin([gene for match in matches for gene in match.genes]))
-    _require_two(matches, int(members.sum()), str(annotation_index.genes[0]))
+def rank(
+    catalogue: Catalogue,
+    genes: GeneSource,
+    background: GeneSource | None,
+    without: Collection[str],
+    fdr: float,
+) -> RankedList:
+    """See `Results.rank`."""
+    annotation_index = catalogue.annotation_index
+    without = [without] if isinstance(without, str) else list(without)
+    matched = match_list(catalogue, genes, fdr)
+    members = matched.units >= 0
+    background = matched.tested if background is None else background
+    units, notes = _units(catalogue, matched, background)
+    require_layers(catalogue.ranker.layers, without)
+    found = catalogue.ranker.rank(members, units, without)
 
-    found = rank_genes(
-        study.layers(), annotation_index.gene_table["group"].to_numpy(), members, seed=config.seed
-    )
-    ranking = annotation_index.gene_table[["symbol", "description"]].assign(score=found.scores)[~members]
-    ranking = ranking.sort_values("score", ascending=False, kind="stable").reset_index()
+    order = np.argsort(-found.scores, kind="stable")
+    listed, others = order[members[order]], order[~members[order]]
+    ranking = annotation_index.gene_table[["symbol", "description"]].iloc[others].reset_index()
     ranking.insert(0, "rank", ranking.index + 1)
     terms = pd.DataFrame({"term": annotation_index.ontology.terms, "name": annotation_index.ontology.names})
-    table = enrichment(annotation_index.labels, members)
+    table = enrichment(annotation_index.labels, members, units)
+    # One gene for each name, or a single family could fill the drawing.
+    listed = listed[~pd.Index(units[listed]).duplicated()] if members.sum() > _DRAWN_LISTED else listed
+    drawn = np.r_[listed[:_DRAWN_LISTED], others[:_DRAWN_CANDIDATES]]
+    ids = annotation_index.genes
+    links = [
+        (ids[start], ids[end], *rest) for start, end, *rest in catalogue.ranker.links(drawn, found.shares)
+    ]
     return RankedList(
-        matches=pd.DataFrame(matches).rename(columns={"genes": "gene"}).explode("gene", ignore_index=True),
-        ranking=ranking,
-        auc=found.auc,
-        ap=found.ap,
-        chance_ap=found.baseline_ap,
+        matches=pd.DataFrame(map(vars, matched.matches))
+        .rename(columns={"genes": "gene"})
+        .explode("gene", ignore_index=True),
+        ranking=ranking.assign(score=found.scores[others]),
+        auc=found.signal.auc,
+        ap=found.signal.ap,
+        chance_auc=found.signal.chance_auc,
+        chance_ap=found.signal.chance_ap,
+        signal=found.signal.verdict,
+        background=None if background is None else int((units >= 0).sum()),
         layers=found.shares,
         enrichment=terms.loc[table.index].join(table).reset_index(drop=True),
+        network=pd.DataFrame(links, columns=["source", "target", "layer", "weight"]),
+        notes=[*matched.notes, *notes, *([f"Left out: {', '.join(without)}."] if without else [])],
     )
 
 
-def enrichment(labels: sparse.csc_array, members: np.ndarray) -> pd.DataFrame:
-    """One-sided hypergeometric tests with Benjamini-Hochberg's FDR, indexed by the terms' positions.
-
-    The background is the genes of known function, since a list of well-studied genes would otherwise be
-    rich in everything. Every term of `MIN_TERM_GENES` genes counts as tested, also if the list misses it.
-
-    Args:
-        labels: Genes by terms.
-        members: For each gene, whether it is on the list.
-    """
-    known = labels.sum(axis=1) > 0
-    total, drawn = int(known.sum()), int((known & members).sum())
-    table = pd.DataFrame({"in_list": members.astype(int) @ labels, "in_genome": labels.sum(axis=0)})
-    table = table[(table["in_genome"] >= MIN_TERM_GENES) & (table["in_genome"] < total)]
-    tested, table = len(table), table[table["in_list"] > 0]
-    table = table.assign(
-        fold=table["in_list"] * total / (drawn * table["in_genome"]),
-        p=np.array([_upper_tail(hits, size, drawn, total) for hits, size in table.to_numpy()], float),
-    ).sort_values("p", kind="stable")
-    adjusted = table["p"].to_numpy() * tested / np.arange(1, len(table) + 1)
-    return table.assign(fdr=np.minimum.accumulate(adjusted[::-1])[::-1].clip(max=1))
-
-
-def _upper_tail(hits: int, size: int, drawn: int, total: int) -> float:
-    """As scipy.stats.hypergeom.sf(hits - 1, total, size, drawn), which takes a second to import."""
-
-    def log_choose(n: int, k: np.ndarray | int) -> np.ndarray:
-        return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-
-    counts = np.arange(hits, min(size, drawn) + 1)
-    logs = log_choose(size, counts) + log_choose(total - size, drawn - counts) - log_choose(total, drawn)
-    return min(float(np.exp(logs).sum()), 1.0)
-
-
-def _require_two(matches: list[Match], count: int, example: str) -> None:
-    if count < 2:
-        missed = "".join(f" {m.name}: {m.how}." for m in [m for m in matches if not m.genes][:3])
-        raise InputError(
-            f"The list's {len(matches):,} names give {count} of the study's genes, and a ranking needs 2."
-            f"{missed} The study's IDs look like {example}."
-        )
+def _units(
+    catalogue: Catalogue, matched: MatchedList, background: GeneSource | None
+) -> tuple[np.ndarray, list[str]]:
+    """The units of `ListRanker.rank`: the list's names, and then the background's or else all other genes."""
+    members, first_free = matched.units >= 0, len(matched.matches)
+    if background is None:
+        return np.where(members, matched.units, first_free + np.arange(len(members))), []
+    tested = match_list(catalogue, background, fdr=1, what="background")
+    others = (tested.units >= 0) & ~members
+    if not others.any():
+        raise InputError("The background has only the list's own genes. Give all that the experiment tested.")
+    added, missed = (
+        int((members & (tested.units < 0)).sum()),
+        sum(not match.genes for match in tested.matches),
+    )
+    note = f"The background has {(members | others).sum():,} genes"
+    note += f", with {added:,} of the list's that it lacked" if added else ""
+    note += f"; {missed:,} of its {len(tested.matches):,} names did not match." if missed else "."
+    return np.select([members, others], [matched.units, first_free + tested.units], -1), [note]

@@ -3,16 +3,16 @@ import pytest
 
 from geneloom.errors import InputError
 from geneloom.ml.function.evaluation.metrics import Ranked
-from geneloom.ml.function.list_ranking import rank_genes
+from geneloom.ml.function.list_ranking import ListRanker
 
 
 def test_half_a_function_finds_the_other_half(planted):
     evidence, _, truth = planted()
     members = truth[:, 0] & (evidence.groups % 2 == 0)
-    ranking = rank_genes(evidence.layers, evidence.groups, members)
+    ranking = ListRanker(evidence.layers, evidence.groups).rank(members)
     assert Ranked.of(ranking.scores[~members], truth[~members, 0]).auc() > 0.8
     # The unlisted half counts as negatives, which about halves the AP.
-    assert ranking.ap > 2 * ranking.baseline_ap
+    assert ranking.signal.ap > 2 * members.mean()
     assert sum(ranking.shares.values()) == pytest.approx(1)
     assert list(ranking.shares)[-1] == "noise"
 
@@ -20,12 +20,12 @@ def test_half_a_function_finds_the_other_half(planted):
 def test_random_lists_do_not_predict_themselves(planted):
     evidence = planted()[0]
     lists = np.random.default_rng(0).random((10, 400)) < 0.1
-    aucs = [rank_genes(evidence.layers, evidence.groups, members).auc for members in lists]
+    aucs = [ListRanker(evidence.layers, evidence.groups).rank(members).signal.auc for members in lists]
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.05)
 
 
 def test_two_genes_of_one_group_are_enough_and_one_is_not(planted):
     evidence = planted()[0]
-    assert rank_genes(evidence.layers, evidence.groups, evidence.groups == 3).scores.max() > 0
+    assert ListRanker(evidence.layers, evidence.groups).rank(evidence.groups == 3).scores.max() > 0
     with pytest.raises(InputError, match="at least 2"):
-        rank_genes(evidence.layers, evidence.groups, np.arange(400) == 3)
+        ListRanker(evidence.layers, evidence.groups).rank(np.arange(400) == 3)

@@ -1,102 +1,153 @@
-"""Rank the genome by its likeness to a list of genes, quickly enough to wait for."""
+"""Rank the genome by its likeness to a list of genes, and test whether the list holds together at all."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import matmul
 
 import numpy as np
+from scipy.optimize import nnls
 
 from geneloom.errors import InputError
 from geneloom.ml.function.evaluation.folds import assign_folds
-from geneloom.ml.function.evaluation.metrics import Ranked
-from geneloom.ml.function.views import build_views, per_voter
+from geneloom.ml.function.list_signal import Signal, degree_features, measure_signal, ridge_system
+from geneloom.ml.function.views import View, build_views, inverse, per_voter
 from geneloom.ml.layer import Layer
 
 _FOLDS = 5
-_PENALTY, _SWEEPS = 0.1, 50
-# Every signal keeps this share of the largest weight: a short list cannot show that a layer is useless.
+_STEPS = 2
+_LINKS_PER_GENE = 2
+# Every feature keeps this share of the largest weight: a short list cannot show that a layer is useless.
 _MIN_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """What `rank_genes` found.
+    """What `ListRanker.rank` found.
 
     Attributes:
         scores: For each gene; higher is likelier. The list's own genes carry held-out scores.
-        auc: How well held-out genes of the list rank among all other genes.
-        ap: Likewise, the average precision.
-        baseline_ap: The average precision of a random order.
+        signal: How well the list finds its held-out genes, beside random lists of like degree.
         shares: By layer, its part of the held-out scores of the list's genes, largest first.
     """
 
     scores: np.ndarray
-    auc: float
-    ap: float
-    baseline_ap: float
+    signal: Signal
     shares: dict[str, float]
 
 
-def rank_genes(
-    layers: Mapping[str, Layer], groups: np.ndarray, members: np.ndarray, *, seed: int = 0
-) -> Ranking:
-    """Score genes by the list's votes from one and two links away, with weights learnt by layer.
+class ListRanker:
+    """Scores genes by a list's votes from one and two links away, with a learnt weight for each layer.
+
+    The weights come from non-negative ridge regression on membership, as in GeneMANIA (Mostafavi et al.
+    2008). One ranker serves any number of lists, from any thread.
 
     Args:
         layers: By name.
         groups: Each gene's homolog group. Folds keep groups whole, unless the list lies within one.
-        members: A mask of the list's genes.
-        seed: For the folds.
+        seed: For the folds and the random lists.
     """
-    if not 2 <= members.sum() < len(members):
-        raise InputError(
-            f"A list needs at least 2 of the study's genes, and not all; this one has {members.sum()}."
-        )
-    views = build_views(layers)
-    if not views:
-        raise InputError("No layer links any genes, so there is nothing to rank by.")
-    fold_of = _folds(groups, members, seed)
-    in_fold = fold_of[:, None] == np.arange(_FOLDS)
 
-    # Votes add up, so those of each fold's members give every fold's signals, inner and outer.
-    ballots = np.column_stack([in_fold & members[:, None], np.ones(len(members))]).astype(np.float32)
-    by_fold = []
-    for view in views:
-        walked = ballots
-        for _ in range(2):
+    def __init__(self, layers: Mapping[str, Layer], groups: np.ndarray, *, seed: int = 0) -> None:
+        self.layers = layers
+        self._groups, self._seed = groups, seed
+        self._views = build_views(layers)
+        self._degrees = np.array([degree_features(view) for view in self._views])
+
+    def rank(
+        self, members: np.ndarray, units: np.ndarray | None = None, without: Collection[str] = ()
+    ) -> Ranking:
+        """Rank every gene by a list.
+
+        Args:
+            members: A mask of the list's genes.
+            units: A number for each gene. Genes with the same number, such as the homologs of one name, count
+                as one. Those with -1 could not have been on the list. By default each gene stands alone.
+            without: Layers to leave out.
+        """
+        units = np.arange(len(members)) if units is None else units
+        eligible = units >= 0
+        if not 2 <= members.sum() < eligible.sum():
+            raise InputError(
+                f"A list needs at least 2 of the study's genes, and not all; this one has {members.sum()}."
+            )
+        names = list(self.layers)
+        used = [place for place, view in enumerate(self._views) if names[view.source] not in without]
+        views = [self._views[place] for place in used]
+        if not views:
+            raise InputError("No layer that links any genes is left, so there is nothing to rank by.")
+        groups = next(
+            each
+            for each in (self._groups, units + 1, np.arange(len(units)))
+            if len(np.unique(each[members])) > 1
+        )
+        fold_of = _folds(groups, members, self._seed)
+        gene_weights = eligible / np.bincount(units + 1)[units + 1]
+        votes = _votes(views, fold_of, members, gene_weights)
+        all_votes = votes.sum(axis=0)
+        held_out_votes = np.einsum("fsg,fg->sg", votes, np.arange(_FOLDS)[:, None] != fold_of)
+
+        counted = _one_of_each(units, self._seed)
+        added = np.zeros_like(all_votes)
+        for fold in range(_FOLDS):
+            tested, training = fold_of == fold, counted[fold_of[counted] != fold]
+            # Votes add up, so taking off this fold's gives the inner folds' features without a new walk.
+            weights = _weights((held_out_votes - votes[fold])[:, training], members[training])
+            added += weights[:, None] * held_out_votes * tested
+        held_out: np.ndarray = added.sum(axis=0)
+        scores = np.where(
+            members, held_out, _weights(held_out_votes[:, counted], members[counted]) @ all_votes
+        )
+
+        sources = np.repeat([view.source for view in views], _STEPS)
+        support = np.bincount(sources, added[:, members] @ gene_weights[members], len(names))
+        shares = {
+            names[i]: float(support[i] / (support.sum() or 1)) for i in np.argsort(-support, kind="stable")
+        }
+        degrees = np.concatenate(self._degrees[used])[:, counted]
+        signal = measure_signal(held_out[counted], members[counted], degrees, groups[counted], self._seed)
+        return Ranking(scores, signal, {name: share for name, share in shares.items() if name not in without})
+
+    def links(self, genes: np.ndarray, shares: Mapping[str, float]) -> list[tuple[int, int, str, float]]:
+        """Each gene's strongest few links to the others: two of `genes`, the main layer, and the weight.
+
+        A layer counts by its share in the ranking, and a link by the inverse roots of its genes' degrees.
+        """
+        names = list(self.layers)
+        by_layer = np.zeros((len(names), len(genes), len(genes)))
+        for view in self._views:
+            if names[view.source] in shares:
+                first, *rest = view.votes.factors
+                among = reduce(matmul, rest, first[genes])[:, genes].toarray()
+                roots = inverse(view.votes.degree[genes] + view.votes.T.degree[genes], 0.5)
+                scaled = among * np.outer(roots, roots) * (shares[names[view.source]] + _MIN_WEIGHT)
+                by_layer[view.source] += scaled + scaled.T
+        total = by_layer.sum(axis=0) * ~np.eye(len(genes), dtype=bool)
+        kept = (np.argsort(np.argsort(-total, kind="stable")) < _LINKS_PER_GENE) & (total > 0)
+        return [
+            (int(genes[i]), int(genes[j]), names[by_layer[:, i, j].argmax()], float(total[i, j]))
+            for i, j in zip(*np.triu(kept | kept.T).nonzero(), strict=True)
+        ]
+
+
+def _votes(views: list[View], fold_of: np.ndarray, members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Folds by features by genes: the share of a gene's neighbourhood that is listed and in that fold."""
+    listed = (fold_of[:, None] == np.arange(_FOLDS)) & members[:, None]
+    labels = (np.column_stack([listed, np.ones(len(members))]) * weights[:, None]).astype(np.float32)
+    votes = np.empty((_FOLDS, _STEPS * len(views), len(members)), np.float32)
+    for place, view in enumerate(views):
+        walked = labels
+        for step in range(_STEPS):
             walked = view.votes @ walked
             walked *= per_voter(walked[:, -1])[:, None]
-            by_fold.append(walked[:, :-1].T)
-    votes = np.stack(by_fold, axis=1)  # Folds by signals by genes.
-    from_other_folds = votes * ~in_fold.T[:, None]
-    held_out_votes = from_other_folds.sum(axis=0)
-
-    added = np.zeros_like(held_out_votes)
-    for fold, tested in enumerate(in_fold.T):
-        weights = _weights((held_out_votes - from_other_folds[fold])[:, ~tested], members[~tested])
-        added[:, tested] = weights[:, None] * held_out_votes[:, tested]
-    held_out = added.sum(axis=0)
-    scores = np.where(members, held_out, _weights(held_out_votes, members) @ votes.sum(axis=0))
-
-    support = np.bincount(
-        [view.source for view in views for _ in range(2)], added[:, members].sum(axis=1), len(layers)
-    )
-    shares = zip(layers, (support / (support.sum() or 1)).tolist(), strict=True)
-    ranked = Ranked.of(held_out, members)
-    return Ranking(
-        scores,
-        ranked.auc(),
-        ranked.ap(),
-        float(members.mean()),
-        dict(sorted(shares, key=lambda pair: -pair[1])),
-    )
+            votes[:, _STEPS * place + step] = walked[:, :-1].T
+    return votes
 
 
 def _folds(groups: np.ndarray, members: np.ndarray, seed: int) -> np.ndarray:
     """Fold numbers in which the list's groups are spread evenly."""
-    if len(np.unique(groups[members])) < 2:
-        groups = np.arange(len(groups))
     fold_of = assign_folds(groups, _FOLDS, seed)
     listed = np.random.default_rng(seed).permutation(np.unique(groups[members]))
     dealt = np.full(groups.max() + 1, -1)
@@ -104,15 +155,16 @@ def _folds(groups: np.ndarray, members: np.ndarray, seed: int) -> np.ndarray:
     return np.where(dealt[groups] < 0, fold_of, dealt[groups])
 
 
-def _weights(signals: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """Positive weights for signals by genes, by ridge regression on membership; the largest is about 1."""
-    centred = signals - signals.mean(axis=1, keepdims=True)
-    overlaps = (centred @ centred.T).astype(float)
-    overlaps += _PENALTY * np.diag(overlaps.diagonal() + 1)
-    agreement = centred[:, members].sum(axis=1)
-    # Coordinate descent, as importing scipy.optimize would take longer than the whole ranking.
-    weights = np.zeros(len(signals))
-    for signal in list(range(len(signals))) * _SWEEPS:
-        shortfall = agreement[signal] - overlaps[signal] @ weights
-        weights[signal] = max(weights[signal] + shortfall / overlaps[signal, signal], 0)
+def _one_of_each(units: np.ndarray, seed: int) -> np.ndarray:
+    """The positions of one gene of each unit, drawn at random."""
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(units >= 0))
+    return np.sort(order[np.unique(units[order], return_index=True)[1]])
+
+
+def _weights(features: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Positive weights for features by genes, by ridge regression on membership; the largest is about 1."""
+    gram, agreement = ridge_system(features, members)
+    # With gram = L L', the least squares of L'w against inv(L) X'y has the same minimum, and few rows.
+    lower = np.linalg.cholesky(gram)
+    weights, _ = nnls(lower.T, np.linalg.solve(lower, agreement))
     return (weights / (weights.max() or 1) + _MIN_WEIGHT).astype(np.float32)

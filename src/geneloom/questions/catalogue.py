@@ -1,0 +1,156 @@
+"""What many questions to one study share: its tables, indexed by gene. Each part is built on first use."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from geneloom import cypher
+from geneloom.errors import DatabaseError, StudyError
+from geneloom.questions.annotations import most_specific
+from geneloom.questions.basis import read_predictions
+from geneloom.questions.indexes import RowIndex, TextIndex
+from geneloom.questions.lookup import Gene, GeneFinder
+from geneloom.questions.profiles import StoredExpression
+from geneloom.questions.regions import GenePositions
+from geneloom.questions.term_tables import layer_shares, term_metrics
+from geneloom.store import names
+from geneloom.store.run_record import RunRecord
+from geneloom.store.tables import read_table
+
+if TYPE_CHECKING:
+    from geneloom.graph.database import Database
+    from geneloom.ml.function.list_ranking import ListRanker
+
+
+class Catalogue:
+    """A study in memory, for any number of threads. It is never changed."""
+
+    def __init__(self, study: RunRecord, database: Database) -> None:
+        if fault := study.graph_fault(database):
+            raise DatabaseError(fault)
+        self.study, self.database = study, database
+        self.annotation_index = study.annotation_index
+        self.target = study.config.target
+
+    @cached_property
+    def finder(self) -> GeneFinder:
+        """Finds genes by their exact names."""
+        return GeneFinder(self.study.config, self.database)
+
+    @cached_property
+    def genes(self) -> dict[str, Gene]:
+        """The genes of every species, by ID."""
+        return {row[0]: Gene(*row[:4]) for row in self._gene_rows}
+
+    @cached_property
+    def aliases(self) -> dict[str, list[str]]:
+        """The other names of each gene that has any."""
+        return {row[0]: row[4] for row in self._gene_rows if row[4]}
+
+    @cached_property
+    def gene_texts(self) -> tuple[list[str], TextIndex]:
+        """Genes, and an index of their names. The target species' come first, the least text first."""
+        texts = {
+            gene.id: " ".join(
+                [gene.id, gene.symbol or "", gene.description or "", *self.aliases.get(gene.id, ())]
+            )
+            for gene in self.genes.values()
+        }
+        order = sorted(
+            texts, key=lambda gene: (self.genes[gene].species != self.target, len(texts[gene]), gene)
+        )
+        return order, TextIndex([texts[gene] for gene in order])
+
+    @cached_property
+    def term_texts(self) -> tuple[list[str], TextIndex]:
+        """Terms, and an index of their codes and names. The shortest names, which are general, come first."""
+        ontology = self.annotation_index.ontology
+        pairs = sorted(zip(ontology.terms, ontology.names, strict=True), key=lambda pair: len(pair[1]))
+        return [term for term, _ in pairs], TextIndex([" ".join(pair) for pair in pairs])
+
+    @cached_property
+    def homologs(self) -> RowIndex:
+        """By gene of any species: homolog."""
+        pairs = read_table(self.study.out, "homologs")[["gene", "homolog"]]
+        both_ways = pd.concat([pairs, pairs.rename(columns={"gene": "homolog", "homolog": "gene"})])
+        return RowIndex(both_ways.drop_duplicates(), "gene")
+
+    @cached_property
+    def families(self) -> RowIndex:
+        """By homolog group: gene."""
+        return RowIndex(self.annotation_index.gene_table[["group"]].reset_index(), "group")
+
+    @cached_property
+    def annotations(self) -> RowIndex:
+        """By gene of any species: term, name, source and evidence of its most specific annotations."""
+        rows = self.annotation_index.annotations
+        rows = most_specific(rows, self.annotation_index.ontology, ["gene", "source", "evidence"])
+        return RowIndex(rows[["gene", "term", "name", "source", "evidence"]], "gene")
+
+    @cached_property
+    def prediction_table(self) -> pd.DataFrame:
+        """predictions.tsv, if it is up to date."""
+        if not self.study.has_predictions(self.database):
+            raise StudyError(self.study.stale_predictions)
+        self.study.require("predict", names.PREDICTIONS)
+        return read_predictions(self.study.out, self.annotation_index)
+
+    @cached_property
+    def predictions(self) -> RowIndex:
+        """By gene: term, name, rank, score, precision, basis and evidence, the most precise first."""
+        table = self.prediction_table.rename(columns={"term_name": "name"})
+        return RowIndex(
+            table[["gene", "term", "name", "rank", "score", "precision", "basis", "evidence"]], "gene"
+        )
+
+    @cached_property
+    def accuracy(self) -> RowIndex:
+        """By scored term: a row for the model, and one for each baseline."""
+        self.study.require("evaluate", names.METRICS)
+        columns = ["term", "model", "ap", "ap_low", "ap_high", "auc", "precision_at_10", "precision_at_50"]
+        return RowIndex(term_metrics(self.study.out)[columns], "term")
+
+    @cached_property
+    def layer_shares(self) -> RowIndex:
+        """By scored term: layer, and its shares for known genes and candidates."""
+        return RowIndex(layer_shares(self.study.out, self.annotation_index, self.prediction_table), "term")
+
+    @cached_property
+    def expression(self) -> list[StoredExpression]:
+        """The expression sources whose matrices the folder keeps."""
+        files = {name: names.profiles_file(self.study.out, name) for name in self.study.config.sources}
+        return [StoredExpression(name, file) for name, file in files.items() if file.is_file()]
+
+    @cached_property
+    def positions(self) -> GenePositions:
+        """Where the target species' genes lie."""
+        return GenePositions(self.annotation_index.gene_table, self.study.config)
+
+    @cached_property
+    def ranker(self) -> ListRanker:
+        """Ranks the genome by gene lists, over the model's layers."""
+        from geneloom.ml.function.list_ranking import ListRanker
+
+        groups = self.annotation_index.gene_table["group"].to_numpy()
+        return ListRanker(self.study.layers(), groups, seed=self.study.config.seed)
+
+    def homologs_of(self, gene: str) -> list[Gene]:
+        """A gene's homologs. Those with a symbol or a description come first."""
+        found = [self.genes[row["homolog"]] for row in self.homologs[gene] if row["homolog"] in self.genes]
+        return sorted(found, key=lambda other: (not other.symbol, not other.description, other.id))
+
+    def describe(self, gene: str) -> str:
+        """A gene's symbol and description or, if it has none, those of a homolog."""
+        if own := self.genes[gene].caption:
+            return own
+        homologs = self.homologs_of(gene)
+        return f"homolog of {homologs[0].caption or homologs[0].id}" if homologs else ""
+
+    @cached_property
+    def _gene_rows(self) -> list[list]:
+        return [
+            row for record in self.database.read(cypher.read("catalogue/genes")) for row in record["genes"]
+        ]

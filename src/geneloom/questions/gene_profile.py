@@ -1,0 +1,117 @@
+"""All that a study holds on one gene, of any species."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from geneloom.cypher.named import named_questions
+from geneloom.questions.catalogue import Catalogue
+from geneloom.questions.profiles import ExpressionProfile
+from geneloom.questions.search import GeneSummary, summarise_gene
+
+_ARTICLES = named_questions()["articles"].cypher + " LIMIT $limit"
+_ALL = 2**31 - 1
+# A large family would fill the page with plots.
+_HOMOLOGS_PLOTTED = 3
+
+
+@dataclass(frozen=True)
+class StatedAnnotation:
+    """A term that one of the study's files gives the gene, with any evidence code."""
+
+    term: str
+    name: str
+    source: str
+    evidence: str | None
+
+
+@dataclass(frozen=True)
+class ListedPrediction:
+    """A row of predictions.tsv."""
+
+    term: str
+    name: str
+    rank: int
+    score: float
+    precision: float
+    basis: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Article:
+    """An article on the gene or its homologs, which `cites` names; it cites `genes` in all."""
+
+    article: str
+    year: int | None
+    cites: list[str]
+    genes: int
+
+
+@dataclass(frozen=True)
+class GeneProfile:
+    """A gene's page.
+
+    Attributes:
+        annotations: The most specific ones.
+        predictions: The most precise first.
+        paralogs: The other genes of its homolog group, in the target species.
+        articles: The most focused first.
+        expression: Its own profiles, or those of a few homologs where a source measured another species.
+        note: Why it has no predictions, if it has none.
+    """
+
+    id: str
+    species: str
+    symbol: str | None
+    description: str | None
+    aliases: list[str]
+    position: str | None
+    annotations: list[StatedAnnotation]
+    predictions: list[ListedPrediction]
+    homologs: list[GeneSummary]
+    paralogs: list[GeneSummary]
+    articles: list[Article]
+    expression: list[ExpressionProfile]
+    note: str | None
+
+
+def gene_profile(catalogue: Catalogue, name: str, articles: int | None) -> GeneProfile:
+    """See `Results.gene`."""
+    gene = catalogue.genes[catalogue.finder.gene(name.strip())]
+    annotations = [StatedAnnotation(**row) for row in catalogue.annotations[gene.id]]
+    predictions = [ListedPrediction(**row) for row in catalogue.predictions[gene.id]]
+    homologs = [other.id for other in catalogue.homologs_of(gene.id)]
+    family, note = [], None
+    if gene.species != catalogue.target:
+        note = f"Functions are predicted only for genes of {catalogue.target}. See its homologs there."
+    else:
+        group = catalogue.annotation_index.gene_table.at[gene.id, "group"]
+        family = [row["gene"] for row in catalogue.families[group] if row["gene"] not in (gene.id, *homologs)]
+        if annotations:
+            note = "It has a known function, and predictions are listed only for genes that have none."
+        elif not predictions:
+            note = "Its function is unknown, and its evidence is too weak for any term."
+    found = catalogue.database.read(
+        _ARTICLES, {"gene": gene.id, "limit": _ALL if articles is None else articles}
+    )
+    expression = [
+        profile
+        for source in catalogue.expression
+        for profile in source.profiles([gene.id]) or source.profiles(homologs)[:_HOMOLOGS_PLOTTED]
+    ]
+    return GeneProfile(
+        gene.id,
+        gene.species,
+        gene.symbol,
+        gene.description,
+        catalogue.aliases.get(gene.id, []),
+        catalogue.positions.label(gene.id),
+        annotations,
+        predictions,
+        [summarise_gene(catalogue, other) for other in homologs],
+        [summarise_gene(catalogue, other) for other in family],
+        [Article(*record) for record in found],
+        expression,
+        note,
+    )
