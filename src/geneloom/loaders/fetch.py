@@ -27,6 +27,10 @@ def locate(source: BaseSource, data: Path) -> list[Path]:
     downloads = dict(source.downloads)
     if source.url and source.sha256:
         downloads[str(source.path)] = Download(url=source.url, sha256=source.sha256)
+    patterns = [*_listed(source.path), *_listed(source.side_paths or [])]
+    for name in downloads:
+        if not any(_matches(name, pattern) for pattern in patterns):
+            raise InputError(f"downloads has {name}, which the source's path does not name. Correct either.")
     return source.given_files(source.path) or _expand(source.path, data, downloads)
 
 
@@ -37,16 +41,24 @@ def sheets_of(source: BaseSource, data: Path) -> list[Path]:
     return source.given_files(source.side_paths) or _expand(source.side_paths, data, source.downloads)
 
 
+def _listed(patterns: str | list[str]) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else patterns
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatch(name, pattern)
+
+
 def _expand(patterns: str | list[str], data: Path, downloads: dict[str, Download]) -> list[Path]:
     found: dict[str, Path] = {}
     namesakes = Counter(Path(name).name for name in downloads)
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+    for pattern in _listed(patterns):
         # A name may hold brackets, so it is tried as it stands before it is tried as a pattern.
         literal = (data / pattern).is_file()
         local = [pattern] if literal else glob.glob(pattern, root_dir=data, recursive=True)  # noqa: PTH207
         files = {Path(name).as_posix(): data / name for name in local if (data / name).is_file()}
         for name, wanted in downloads.items():
-            if name == pattern or fnmatch(name, pattern):
+            if _matches(name, pattern):
                 with_folder = namesakes[Path(name).name] > 1
                 files[Path(name).as_posix()] = _checked(data, name, wanted, with_folder)
         if not files:

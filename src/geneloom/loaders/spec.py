@@ -21,6 +21,8 @@ Scale = Literal["counts", "linear", "log"]
 EXPERIMENTAL = ("EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "HTP", "HDA", "HMP", "HGI", "HEP")
 ALL_SAMPLES = "all"
 """The condition of a table that names none, and of a correlation over all samples."""
+NEIGHBOURS = 25
+"""How many genes with the most similar expression each gene is linked to, by default."""
 
 
 def _compiles(pattern: str) -> str:

@@ -35,6 +35,7 @@ class Weaver:
     """Asks each source for its part of the graph, and puts the parts together."""
 
     def __init__(self, config: Config, joined: Joined, device: str = "auto") -> None:
+        _require_effect(config)
         self._genes = joined.genes
         self._order = _locus_order(config, joined.genes)
         self._study = Context(config.target, config.sources, joined.tables, config.chromosome_window, device)
@@ -105,6 +106,21 @@ class Weaver:
         for name, source in self._study.sources.items():
             own = {layer: about["part"] for layer, about in layers.items() if about["source"] == name}
             yield from source.arrays(name, self._study, own).items()
+
+
+def _require_effect(config: Config) -> None:
+    """Refuse settings that would do nothing. A folder whose run.json has them must still open."""
+    for name, species in config.species.items():
+        if species.position and name != config.target:
+            raise StudyError(
+                f"species.{name}.position has no effect: only the target's IDs give a layer. Remove it, or "
+                f"add a positions source for {name}."
+            )
+    has_order = config.sources_of("positions") or config.species[config.target].position
+    if config.chromosome_window != Config.model_fields["chromosome_window"].default and not has_order:
+        raise StudyError(
+            "chromosome_window has no effect without a positions source or a `position` pattern. Remove it."
+        )
 
 
 def _locus_order(config: Config, genes: pd.DataFrame) -> pd.DataFrame | None:

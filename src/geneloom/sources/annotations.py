@@ -53,10 +53,16 @@ class Annotations(spec.Annotations, Kind):
         return read_annotations(path, self)
 
     def tidy(self, table: Table, reading: Reading) -> Table:
-        from geneloom.loaders.ontology import apply_ontology
+        from geneloom.sources.current_terms import with_current_terms, within_branch
 
         if reading.ontology:
-            table = apply_ontology(table, self, reading.ontology)
+            table = with_current_terms(table, reading.ontology)
+        elif not reading.alone and table.rows["term"].iloc[0].startswith("GO:"):
+            table = table.noting(
+                "GO terms have no parents without an ontology source. Add the GO Consortium's go-basic.obo."
+            )
+        if self.aspect:
+            table = within_branch(table, self.aspect, reading)
         if reading.alone:
             table = table.without(_negated(table.rows), "a NOT annotation")
             table = replace(table, rows=table.rows[["gene", "term"]])

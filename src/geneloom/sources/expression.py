@@ -45,7 +45,7 @@ class Expression(spec.Expression, Kind):
     kind: Literal["expression"]
     similarity: Literal["dtw", "correlation", "none"] | None = None
     """How genes are compared: by default DTW where the samples have times, else correlation."""
-    neighbours: int = Field(default=25, ge=1, le=1000)
+    neighbours: int = Field(default=spec.NEIGHBOURS, ge=1, le=1000)
     complete: bool = False
     """Use the complete DTW graph for the layer, in place of each gene's nearest."""
     samples: str | list[str] | None = None

@@ -52,6 +52,8 @@ class Homologs(spec.Homologs, Kind):
     def tidy(self, table: Table, reading: Reading) -> Table:
         from geneloom.loaders.identifiers.pairs import best_hits, order_pairs
 
+        if self.best_hits > 1 and "score" not in table.rows:
+            raise InputError(f"{reading.where} has no BLAST or DIAMOND scores. Remove its best_hits.")
         if "homolog" in table.rows:
             table = table.without(table.rows["gene"] == table.rows["homolog"], "a gene paired with itself")
             if "score" in table.rows:

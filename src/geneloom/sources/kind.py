@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from geneloom.cypher import literal
@@ -56,6 +57,11 @@ class Kind(BaseSource):
     """All that `edges` may give. The schema, with its node labels, is gathered from these."""
     published_by: ClassVar[str] = ""
     """Where to get such evidence; `check` says this to a study that has none."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        """Whether `init --from` is to take a file for this kind, if `loaders.formats` does not know it."""
+        return False
 
     def nodes(self, name: str, study: Context) -> dict[Node, pd.DataFrame]:
         """The `id` and any properties of the nodes that the source lists. Genes need not be listed."""

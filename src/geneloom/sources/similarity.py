@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.loaders.spec import ALL_SAMPLES
+from geneloom.loaders.spec import ALL_SAMPLES, NEIGHBOURS
 from geneloom.loaders.table import Table
 
 MIN_TIMES = 3
@@ -50,6 +50,8 @@ def measure(name: str, source: Comparison, table: Table) -> str:
         raise InputError(f"sources.{name} has {len(samples)} samples, and a correlation needs {MIN_SAMPLES}.")
     if source.complete and chosen != "dtw":
         raise InputError(f"sources.{name}: `complete` is for DTW, and these samples form no time course.")
+    if chosen == "none" and source.neighbours != NEIGHBOURS:
+        raise InputError(f'sources.{name}: similarity = "none" links no genes. Remove `neighbours`.')
     return chosen
 
 

@@ -13,7 +13,7 @@ from geneloom.errors import InputError, StudyError, suggest
 from geneloom.loaders.facts import describe_reading
 from geneloom.loaders.fetch import locate, sheets_of
 from geneloom.loaders.identifiers.members import resolve_homologs
-from geneloom.loaders.identifiers.overlap import Overlap, examples, genes_of
+from geneloom.loaders.identifiers.overlap import JoinError, Overlap, examples, genes_of
 from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.identifiers.species import resolve_species
 from geneloom.loaders.identifiers.translation import Unmatched, date_notes, ids_of
@@ -54,24 +54,35 @@ class Joined:
 
 
 def read_sources(
-    target: str, species: Mapping[str, Species], sources: Mapping[str, BaseSource], data: Path
+    target: str,
+    species: Mapping[str, Species],
+    sources: Mapping[str, BaseSource],
+    data: Path,
+    already_read: Mapping[str, Table] | None = None,
 ) -> Joined:
-    """Read every source, resolve its IDs, and refuse sources that do not join the rest."""
+    """Read every source, resolve its IDs, and refuse sources that do not join the rest.
+
+    Args:
+        already_read: What `read` gave for every source, for a caller that tries several ways to join them.
+    """
     species = {target: Species(), **species}
     ordered = dict(sorted(sources.items(), key=lambda item: item[1].precedence))
     inputs = {name: _find(name, source, target, species, data) for name, source in ordered.items()}
-    raw = _read(inputs, species)
+    raw = {name: already_read[name] for name in inputs} if already_read else _read(inputs, species)
     resolved = _resolve(raw, inputs, species)
     ontology = _one_ontology(raw, inputs)
 
     tables, unmatched = {}, {}
     for name, source in sources.items():
         table, unmatched[name] = resolved.get(name, (raw[name], {}))
-        if table.rows.empty:
-            raise _no_genes(inputs[name], unmatched[name], species)
-        table = source.tidy(table, Reading(raw[name], inputs[name].where, ontology, tuple(species)))
+        try:
+            if table.rows.empty:
+                raise _no_genes(inputs[name], unmatched[name], species)
+            table = source.tidy(table, Reading(raw[name], inputs[name].where, ontology, tuple(species)))
+            require_rows(table, inputs[name].where)
+        except InputError as error:
+            raise JoinError(str(error), name) from None
         tables[name] = replace(table, rows=table.rows.reset_index(drop=True))
-        require_rows(tables[name], inputs[name].where)
 
     overlap = Overlap(
         {name: genes_of(tables[name], own.source.subject, own.species) for name, own in inputs.items()},

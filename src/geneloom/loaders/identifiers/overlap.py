@@ -21,6 +21,14 @@ Genes = dict[str, set[str]]
 """Genes by species."""
 
 
+class JoinError(InputError):
+    """The source of this name cannot be used with the others."""
+
+    def __init__(self, message: str, source: str = "") -> None:
+        super().__init__(message)
+        self.source = source
+
+
 def examples(ids: Iterable[str]) -> str:
     """Up to three IDs, for a message."""
     ordered = sorted(ids)
@@ -72,9 +80,15 @@ class Overlap:
         frame = pd.DataFrame(sorted(pairs), columns=["gene", "species"])
         twice = frame["gene"][frame["gene"].duplicated()]
         if len(twice):
-            raise InputError(
+            culprit = [
+                name
+                for name, found in self.genes.items()
+                if any(twice.iloc[0] in own for own in found.values())
+            ][-1]
+            raise JoinError(
                 f"{len(twice)} IDs, such as {examples(twice)}, are genes of two species. Check each "
-                "source's species, and give each species a pattern that fits only its own IDs."
+                "source's species, and give each species a pattern that fits only its own IDs.",
+                culprit,
             )
         return frame
 
@@ -89,10 +103,11 @@ class Overlap:
         for name, genes in self.genes.items():
             if self.subjects[name] is not Subject.HOMOLOGS and (apart := set(genes) - bridged):
                 label = apart.pop()
-                raise InputError(
+                raise JoinError(
                     f"{self.where[name]} is about {label}, and no homologs source joins {label} to "
                     f"{target}. Add one that lists both species' genes (such as {examples(genes[label])}), "
-                    "or check their patterns."
+                    "or check their patterns.",
+                    name,
                 )
         for label in sorted(bridged):
             self._check_connected(label)
@@ -110,11 +125,12 @@ class Overlap:
         series = {name: {re.sub(r"\d+", "9", gene) for gene in genes} for name, genes in own.items()}
         if apart := _apart(series):
             first = next(iter(own))
-            raise InputError(
+            raise JoinError(
                 f"{self.where[apart[0]]} counts as about {species}, but has IDs such as "
                 f"{examples(own[apart[0]])}, while {self.where[first]} has {examples(own[first])}. If it is "
                 'about another species, add [species.NAME] to the study and species = "NAME" to the source. '
-                f"Otherwise give {species} a pattern that fits both."
+                f"Otherwise give {species} a pattern that fits both.",
+                apart[0],
             )
 
     def _check_connected(self, species: str) -> None:
@@ -126,11 +142,12 @@ class Overlap:
         }
         if apart := _apart(own):
             name, first = apart[0], next(iter(own))
-            raise InputError(
+            raise JoinError(
                 f"{self.where[name]}: its IDs do not join the other sources. It has {examples(own[name])}, "
                 f"while {self.where[first]} has {examples(own[first])}; they share "
                 f"{len(own[name] & own[first])}. Add an aliases source that translates between them, name "
-                "the right column in `fields`, or correct the source's species."
+                "the right column in `fields`, or correct the source's species.",
+                name,
             )
 
 

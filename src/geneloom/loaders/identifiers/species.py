@@ -42,7 +42,7 @@ def resolve_species(
     nameless: dict[str, Unmatched] = {}
 
     def choose(name: str, resolver: Resolver) -> None:
-        unfit = () if pattern else PRODUCTS
+        unfit = PRODUCTS if not pattern and name in (*naming, *translating) else ()
         tables[name], nameless[name] = choose_names(tables[name], resolver, unfit, keep=name in naming)
 
     plain = [name for name in listing if tables[name].names is None]
