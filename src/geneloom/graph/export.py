@@ -22,6 +22,10 @@ _GENE_COLUMNS = {
     **dict.fromkeys(["gene", "symbol", "description", "chromosome"], "string"),
     **dict.fromkeys(["start", "end"], "Int64"),
 }
+_ALIGNMENT_COLUMNS = {
+    **dict.fromkeys(["gene", "homolog"], "string"),
+    **{"identity": "float64", "length": "int64", "coverage": "float64", "bits": "float64"},
+}
 
 
 class Labelled(NamedTuple):
@@ -97,13 +101,26 @@ class Exporter:
         return self.hop(Hop(self._target, Step(HOMOLOG_OF.type), Step(GENE.label), 0))
 
     def homolog_table(self) -> pd.DataFrame:
-        """gene and homolog, with the homolog's species, symbol and description."""
+        """gene, homolog and weight, with the homolog's species, symbol and description."""
         pairs = self.homologs()
         gene, homolog = pairs.matrix.nonzero()
         [[rows]] = self._database.read(cypher.read("export/homologs"))
         named = pd.DataFrame(rows, columns=["homolog", "species", "symbol", "description"], dtype="string")
         table = pd.DataFrame({"gene": pairs.rows[gene], "homolog": pairs.columns[homolog]}, dtype="string")
+        table["weight"] = np.minimum(pairs.matrix[gene, homolog], 1) if len(gene) else np.float32(1)
         return table.merge(named, how="left", on="homolog")
+
+    def alignments(self) -> pd.DataFrame:
+        """gene, homolog, identity, length, coverage and bits of each pair of aligned proteins."""
+        records = self._database.read(cypher.read("export/alignments"), {"sources": self._sources})
+        rows = [row for record in records for row in record["alignments"]]
+        table = pd.DataFrame(rows, columns=list(_ALIGNMENT_COLUMNS)).astype(_ALIGNMENT_COLUMNS)
+        return table.sort_values(["gene", "homolog"], ignore_index=True)
+
+    def sequenced(self) -> np.ndarray:
+        """For each target gene, whether the study has its protein."""
+        [[genes]] = self._database.read(cypher.read("export/sequenced"), dict(self._target.filters))
+        return self.genes.isin(genes)
 
     def groups(self) -> np.ndarray:
         """For each target gene, the number of the set of genes that homology connects it to."""

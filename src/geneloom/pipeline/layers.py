@@ -19,6 +19,7 @@ from geneloom.store.tables import layer_names, read_layers
 from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
+    import pandas as pd
     from scipy import sparse
 
     from geneloom.graph.database import Database
@@ -47,6 +48,25 @@ def exporter(config: Config, database: Database) -> Exporter:
     return Exporter(database, config.target, evidence_sources(config))
 
 
+def _gene_tables(config: Config, database: Database, graph: Exporter) -> dict[str, pd.DataFrame]:
+    """The genes with their groups and, if the study has proteins, the alignments that add to the groups."""
+    proteins = config.sources_of("proteins")
+    if not proteins:
+        return {"genes": graph.gene_table.assign(group=graph.groups())}
+
+    from geneloom.graph.export import Exporter
+    from geneloom.labels.families import join_families, mixed_groups
+
+    # Weak hits would chain most genes into one group, so only the other sources' homologs count in full.
+    given = Exporter(database, config.target, evidence_sources(config) - proteins.keys()).groups()
+    alignments = graph.alignments()
+    genes = graph.gene_table.assign(
+        group=join_families(graph.genes, given, alignments),
+        mixed_group=mixed_groups(graph.genes, given, alignments, graph.sequenced()),
+    )
+    return {"genes": genes, "alignments": alignments}
+
+
 def _export(workspace: Workspace) -> list[Path]:
     from geneloom.graph.database import side_by_side
 
@@ -66,7 +86,7 @@ def _export(workspace: Workspace) -> list[Path]:
         stale.unlink()
 
     tables = {
-        "genes": graph.gene_table.assign(group=graph.groups()),
+        **_gene_tables(config, loaded_database(workspace), graph),
         "terms": graph.terms(),
         "annotations": graph.annotations(),
         "negations": graph.negations(),

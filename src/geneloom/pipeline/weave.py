@@ -38,7 +38,9 @@ class Weaver:
         _require_effect(config)
         self._genes = joined.genes
         self._order = _locus_order(config, joined.genes)
-        self._study = Context(config.target, config.sources, joined.tables, config.chromosome_window, device)
+        self._study = Context(
+            config.target, config.sources, joined.tables, config.chromosome_window, joined.data, device
+        )
 
     def nodes(self) -> dict[Node, pd.DataFrame]:
         """For each label, the `id` and properties of its nodes."""

@@ -12,6 +12,7 @@ KINDS = {
     "expression": "geneloom.sources.expression:Expression",
     "positions": "geneloom.sources.positions:Positions",
     "aliases": "geneloom.sources.aliases:Aliases",
+    "proteins": "geneloom.sources.proteins:Proteins",
     "domains": "geneloom.sources.domains:Domains",
 }
 """The class of each kind, by the name that a study file gives as `kind`."""

@@ -72,7 +72,7 @@ class Edge:
 
 GENE = Node(
     "Gene",
-    ("species", "symbol", "description", "aliases", "chromosome", "start", "end"),
+    ("species", "symbol", "description", "aliases", "chromosome", "start", "end", "protein_length"),
     lists=("aliases",),
     caption="symbol",
     colour="#a6d4f2",

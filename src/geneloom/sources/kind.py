@@ -26,6 +26,7 @@ class Context:
     sources: Mapping[str, Kind]
     tables: Mapping[str, Table]
     chromosome_window: int
+    data: Path
     device: str = "auto"
 
 

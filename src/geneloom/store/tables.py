@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _ADDED_COLUMNS = {
     "genes": {"chromosome": "string", "start": "Int64", "end": "Int64"},
     "terms": {"namespace": "string"},
-    "homologs": {"species": "string", "symbol": "string", "description": "string"},
+    "homologs": {"species": "string", "symbol": "string", "description": "string", "weight": "float32"},
     "negations": {"gene": "string", "term": "string", "source": "string"},
 }
 """The columns that a folder of release 0.2.0 lacks, with their types. They are read as empty."""

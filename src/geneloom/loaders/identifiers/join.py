@@ -45,12 +45,14 @@ class Joined:
         report: For each source: kind, reading, read, kept, dropped (by reason), genes, matched (its genes
             that another source has too), joins (shared genes, by other source) and notes.
         unmatched: source, id, reason.
+        data: The folder that the sources' paths start from.
     """
 
     tables: dict[str, Table]
     genes: pd.DataFrame
     report: dict[str, dict[str, Any]]
     unmatched: pd.DataFrame
+    data: Path
 
 
 def read_sources(
@@ -101,7 +103,9 @@ def read_sources(
     for name, reasons in unmatched.items():
         alone = dict.fromkeys(overlap.alone[name] if report[name]["joins"] else (), ALONE)
         lost += [(name, *item) for item in sorted((alone | reasons).items())]
-    return Joined(tables, overlap.all_genes(), report, pd.DataFrame(lost, columns=["source", "id", "reason"]))
+    return Joined(
+        tables, overlap.all_genes(), report, pd.DataFrame(lost, columns=["source", "id", "reason"]), data
+    )
 
 
 def require_rows(table: Table, where: object) -> None:

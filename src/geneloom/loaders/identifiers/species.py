@@ -35,9 +35,11 @@ def resolve_species(
     tables = dict(tables)
     translating = [name for name, table in tables.items() if "alias" in table.rows.columns[:2]]
     listing = [name for name in tables if name not in translating]
+    sequences = [name for name in listing if "sequence" in tables[name].rows]
     if not pattern:
         genes = _genes_of_products([tables[name] for name in (*naming, *translating)])
-        tables |= {name: _with_genes(tables[name], genes) for name in listing if name not in naming}
+        listed_by_product = [name for name in listing if name not in naming or name in sequences]
+        tables |= {name: _with_genes(tables[name], genes) for name in listed_by_product}
 
     nameless: dict[str, Unmatched] = {}
 
@@ -46,7 +48,8 @@ def resolve_species(
         tables[name], nameless[name] = choose_names(tables[name], resolver, unfit, keep=name in naming)
 
     plain = [name for name in listing if tables[name].names is None]
-    for name in [name for name in listing if name not in plain]:
+    # A FASTA file goes first: it lists every gene, and by an ID where a GAF would offer a symbol.
+    for name in [name for name in dict.fromkeys([*sequences, *listing]) if name not in plain]:
         listed = [] if pattern else [ids_of(tables[other]) for other in listing if other in plain]
         choose(name, _hint(listed, pattern, strict=name in naming))
         plain.append(name)

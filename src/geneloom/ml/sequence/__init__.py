@@ -1,0 +1,1 @@
+"""Protein sequences in, arrays out: the homolog search and the ESM-2 embeddings."""
