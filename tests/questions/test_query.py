@@ -1,4 +1,6 @@
+import html
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -86,3 +88,12 @@ def test_a_table_shows_a_path_as_its_ids(command):
     words = command("query", cypher, "--format", "table").stdout.splitlines()[-1].split()
     assert words[0] == "Crop01g000010"
     assert words[1::2] == ["-IN_GROUP->", "<-IN_GROUP-"]
+
+
+def test_the_guides_examples_are_of_the_study_and_have_answers(results, command):
+    assert command("db", "start").exit_code == 0
+    [guide] = results.out.glob("neo4j/run-*/web/browser/geneloom/guide.html")
+    queries = [html.unescape(query) for query in re.findall(r'data-populate="([^"]*)"', guide.read_text())]
+    assert len(queries) == len(named_questions()) + 1 and "no such data" not in guide.read_text()
+    assert not any("Crop02g000010" in query for query in queries)
+    assert [query for query in queries if results.query(query).empty] == []

@@ -22,7 +22,7 @@ def test_a_link_opens_its_query_with_our_captions_and_guide(database, page):
     page.get_by_test_id("editor-Run").click()
     expect(page.locator("g.node")).to_have_count(2)
     captions = {text.strip() for text in page.locator("g.node").all_text_contents()}
-    assert captions == {"Sotub02g017600", '<i>"=1'}
+    assert captions == {"Sotub02g017600", '20.1 <i>"=1'}
 
     guide.get_by_text("Draw some of the best predictions").click()
     expect(page.get_by_test_id("activeEditor")).to_contain_text("PREDICTED")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,9 +31,9 @@ def start(out: Path) -> None:
     from geneloom.graph.server.local import Server
     from geneloom.store.records import read_record
 
-    read_record(out)
+    target = read_record(out)["study"]["target"]
     server = Server(out)
-    _describe(server, server.start())
+    _start(server, target)
 
 
 @db.command()
@@ -73,13 +74,22 @@ def browse(out: Path) -> None:
     from geneloom.graph.database import connect
     from geneloom.store.records import read_record
 
-    read_record(out)
+    target = read_record(out)["study"]["target"]
     with connect(out) as database:
         if database.server:
-            _describe(database.server, database.server.start())
+            _start(database.server, target)
         link = browser_link(database)
     click.echo(f"Open {link}")
     webbrowser.open(link)
+
+
+def _start(server: Server, target: str) -> None:
+    from geneloom.graph.database import Database
+    from geneloom.questions.guide import fit_guide
+
+    _describe(server, server.start())
+    with closing(Database(server)) as database:
+        fit_guide(database, target)
 
 
 def _describe(server: Server, run: Run | None) -> None:

@@ -1,9 +1,11 @@
 """Neo4j Browser as a study's own server offers it: readable captions, our guide, and no outside hosts."""
 
 import zipfile
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from geneloom.cypher.named import named_questions
+from geneloom.cypher.named import Question, named_questions
+from geneloom.files import replacing
 from geneloom.graph.schema import EDGES, NODES
 
 
@@ -31,14 +33,20 @@ def write_browser(jar: Path, web: Path) -> None:
 
     Neo4j serves one such place only, and no jar whose path has other letters than ASCII.
     """
-    from jinja2 import Environment, PackageLoader, select_autoescape
-
     with zipfile.ZipFile(jar) as archive:
         # The preview of the next Browser is most of the jar, and takes neither style nor guide.
         archive.extractall(web, [name for name in archive.namelist() if "/preview/" not in name])
+    write_guide(web, named_questions())
+
+
+def write_guide(web: Path, questions: Mapping[str, Question], unanswered: Collection[str] = ()) -> None:
+    """Write the style and the guide, which a running server shows from the next login on."""
+    from jinja2 import Environment, PackageLoader, select_autoescape
+
     templates = Environment(loader=PackageLoader("geneloom.graph"), autoescape=select_autoescape())
-    ours = web / "browser" / "geneloom"
-    ours.mkdir()
     for name in ("style.grass", "guide.html"):
-        text = templates.get_template(name).render(nodes=NODES, edges=EDGES, questions=named_questions())
-        (ours / name).write_text(text, encoding="utf-8")
+        text = templates.get_template(name).render(
+            nodes=NODES, edges=EDGES, questions=questions, unanswered=unanswered
+        )
+        with replacing(web / "browser" / "geneloom" / name) as file:
+            file.write_text(text, encoding="utf-8")

@@ -1,0 +1,2 @@
+MATCH ()-[:ANNOTATED_WITH]->(t:Term) WHERE NOT EXISTS { ()-[:CHILD_OF]->(t) }
+RETURN t.id AS term LIMIT 1
