@@ -132,3 +132,56 @@ def test_the_longest_list_fits_in_15_mb(out, page):
     assert report.stat().st_size < 15e6
     show(page, report)
     expect(page.locator("#predictions .pager")).to_contain_text("of 200,000")
+
+
+def test_a_row_leaves_other_keys_alone(finished, page):
+    rows = show(page, finished.out / "report.html")
+    rows.first.focus()
+    page.keyboard.press("Tab")
+    expect(rows.nth(1)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator(".evidence")).to_have_count(1)
+    top = page.evaluate("scrollY")
+    page.keyboard.press("PageDown")
+    page.wait_for_function(f"() => scrollY > {top}")
+
+
+def test_the_summary_opens_the_rows_it_counts_which_last_and_download(finished, page):
+    show(page, finished.out / "report.html")
+    link = page.locator("#summary [data-term]").first
+    term = link.get_attribute("data-term")
+    wanted = predictions_of(finished.out).query(f"term == {term!r} and precision >= 0.8")
+    expect(link.locator("..")).to_contain_text(f": {len(wanted)},")
+    link.click()
+    page.reload()
+    expect(page.locator("#predictions .pager")).to_contain_text(f"of {len(wanted)}")
+    with page.expect_download() as download:
+        page.locator("#predictions").get_by_text("Download these rows").click()
+    columns = ["gene", "term", "term_name", "rank", "precision", "evidence"]
+    saved = read_tsv(download.value.path(), text=("gene", "term"))
+    assert saved[columns].to_numpy().tolist() == wanted[columns].to_numpy().tolist()
+
+
+def test_the_search_knows_isoforms_homologs_and_known_genes(finished, page):
+    rows = show(page, finished.out / "report.html")
+    predictions = predictions_of(finished.out)
+    pair = pd.read_parquet(finished.out / "homologs.parquet").merge(predictions[["gene"]]).iloc[-1]
+    for text in (f"{pair.gene}.1.1", pair.homolog, pair.symbol):
+        page.fill("#prediction-search", text)
+        assert pair.gene in column(rows, 1)
+    known = finished.term("stress.biotic").genes[0].gene
+    page.fill("#prediction-search", known)
+    expect(page.locator("#unlisted li")).to_contain_text([f"{known}"])
+    expect(page.locator("#unlisted")).to_contain_text("It is annotated with 3.1 stress.biotic")
+    page.fill("#prediction-search", "biotic stress")
+    assert set(column(rows, 2)) == {"3.1"}
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 390), ("print", 700)])
+def test_nothing_is_cut_off_on_a_phone_or_on_paper(finished, page, media, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(media=media)
+    show(page, finished.out / "report.html").first.click()
+    rights = page.locator("td, dd").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().right)")
+    assert max(rights) <= width
+    assert max(page.locator("#layers tr").evaluate_all("rows => rows.map(row => row.offsetHeight)")) < 120

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from geneloom.cli import db, export, expression, inspect, questions, runs, stages, start
+from geneloom.cli import db, export, expression, inspect, questions, runs, serve, stages, start
 from geneloom.errors import GeneloomError, GeneloomWarning
 from geneloom.version import VERSION
 
@@ -74,6 +74,7 @@ for command in (
     *runs.COMMANDS,
     *questions.COMMANDS,
     export.export,
+    serve.serve,
     inspect.inspect,
     expression.expression,
     db.db,

@@ -55,13 +55,15 @@ class Wording:
 
 def article_url(walk: Walk) -> str | None:
     """Where to read the first article of a walk, if its ID is a PubMed ID or a DOI."""
-    for link in walk.links:
-        if link.hop.end.name == schema.ARTICLE.label:
-            if link.end.isdecimal():
-                return f"https://pubmed.ncbi.nlm.nih.gov/{link.end}/"
-            if link.end.startswith("10."):
-                return f"https://doi.org/{quote(link.end)}"
-    return None
+    articles = (link.end for link in walk.links if link.hop.end.name == schema.ARTICLE.label)
+    return next(filter(None, map(article_address, articles)), None)
+
+
+def article_address(article: str) -> str | None:
+    """Where to read an article, if its ID is a PubMed ID or a DOI."""
+    if article.isdecimal():
+        return f"https://pubmed.ncbi.nlm.nih.gov/{article}/"
+    return f"https://doi.org/{quote(article)}" if article.startswith("10.") else None
 
 
 def _verb(link: Link) -> str:

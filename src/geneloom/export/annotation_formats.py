@@ -99,14 +99,15 @@ def gmt(table: pd.DataFrame, subject: Subject) -> bytes:
         ontology.annotated(rows, genes).tocsc() for rows in (table[table["origin"] == CURATED], table)
     )
     curated, every = (np.split(matrix.indices, matrix.indptr[1:-1]) for matrix in (curated, every))
-    suffix = "with_predicted" if (table["origin"] == CURATED).any() else PREDICTED
+    # In front, since readers take 20.1_anything for the BIN 20.1.
+    prefix = "with_predicted" if (table["origin"] == CURATED).any() else PREDICTED
     lines, ids = [], genes.to_numpy(object)
     for term, name, own, all_own in zip(ontology.terms, ontology.names, curated, every, strict=True):
         if len(own):
             lines.append([term, name or term, *ids[own]])
         if len(all_own) > len(own):
             added = f"{name or term} ({len(own):,} curated and {len(all_own) - len(own):,} predicted genes)"
-            lines.append([f"{term}_{suffix}", added, *ids[all_own]])
+            lines.append([f"{prefix}_{term}", added, *ids[all_own]])
     return _lines(lines)
 
 

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from geneloom.graph.database import Database
     from geneloom.ml.function.list_ranking import ListRanker
 
+HOMOLOG_OF = "homolog of "
+"""What starts the description of a gene that has none of its own."""
+
 
 class Catalogue:
     """A study in memory, for any number of threads. It is never changed."""
@@ -147,7 +150,7 @@ class Catalogue:
         if own := self.genes[gene].caption:
             return own
         homologs = self.homologs_of(gene)
-        return f"homolog of {homologs[0].caption or homologs[0].id}" if homologs else ""
+        return HOMOLOG_OF + (homologs[0].caption or homologs[0].id) if homologs else ""
 
     @cached_property
     def _gene_rows(self) -> list[list]:

@@ -128,12 +128,12 @@ def rank(
     ranking.insert(0, "rank", ranking.index + 1)
     terms = pd.DataFrame({"term": annotation_index.ontology.terms, "name": annotation_index.ontology.names})
     table = enrichment(annotation_index.labels, members, units)
-    # One gene for each name, or a single family could fill the drawing.
-    listed = listed[~pd.Index(units[listed]).duplicated()] if members.sum() > _DRAWN_LISTED else listed
-    drawn = np.r_[listed[:_DRAWN_LISTED], others[:_DRAWN_CANDIDATES]]
-    ids = annotation_index.genes
+    # One gene for each name and each candidates' family, or a single family could fill the drawing.
+    listed = listed[~pd.Index(units[listed]).duplicated()] if len(listed) > _DRAWN_LISTED else listed
+    best = others[~annotation_index.gene_table["group"].iloc[others].duplicated().to_numpy()]
+    drawn = catalogue.ranker.links(listed[:_DRAWN_LISTED], best[:_DRAWN_CANDIDATES], found.shares)
     links = [
-        (ids[start], ids[end], *rest) for start, end, *rest in catalogue.ranker.links(drawn, found.shares)
+        (annotation_index.genes[start], annotation_index.genes[end], *rest) for start, end, *rest in drawn
     ]
     return RankedList(
         matches=pd.DataFrame(map(vars, matched.matches))

@@ -110,11 +110,14 @@ class ListRanker:
         signal = measure_signal(held_out[counted], members[counted], degrees, groups[counted], self._seed)
         return Ranking(scores, signal, {name: share for name, share in shares.items() if name not in without})
 
-    def links(self, genes: np.ndarray, shares: Mapping[str, float]) -> list[tuple[int, int, str, float]]:
-        """Each gene's strongest few links to the others: two of `genes`, the main layer, and the weight.
+    def links(
+        self, listed: np.ndarray, others: np.ndarray, shares: Mapping[str, float]
+    ) -> list[tuple[int, int, str, float]]:
+        """Each gene's strongest few links to the `listed` ones: two genes, the main layer and the weight.
 
         A layer counts by its share in the ranking, and a link by the inverse roots of its genes' degrees.
         """
+        genes = np.r_[listed, others]
         names = list(self.layers)
         by_layer = np.zeros((len(names), len(genes), len(genes)))
         for view in self._views:
@@ -125,9 +128,15 @@ class ListRanker:
                 scaled = among * np.outer(roots, roots) * (shares[names[view.source]] + _MIN_WEIGHT)
                 by_layer[view.source] += scaled + scaled.T
         total = by_layer.sum(axis=0) * ~np.eye(len(genes), dtype=bool)
+        total[:, len(listed) :] = 0
         kept = (np.argsort(np.argsort(-total, kind="stable")) < _LINKS_PER_GENE) & (total > 0)
         return [
-            (int(genes[i]), int(genes[j]), names[by_layer[:, i, j].argmax()], float(total[i, j]))
+            (
+                int(genes[i]),
+                int(genes[j]),
+                names[by_layer[:, i, j].argmax()],
+                float(max(total[i, j], total[j, i])),
+            )
             for i, j in zip(*np.triu(kept | kept.T).nonzero(), strict=True)
         ]
 
