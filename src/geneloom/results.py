@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from geneloom.errors import DatabaseError, InputError
+from geneloom.errors import DatabaseError, InputError, StudyError
 from geneloom.files import DEFAULT_OUT
 from geneloom.store import names
 from geneloom.store.records import read_record
@@ -79,11 +79,19 @@ class Results:
             run: A name from `runs`; by default the current run.
             terms: Read only these columns.
         """
-        terms = [terms] if isinstance(terms, str) else terms
-        scores = read_scores(self._folder(run, "evaluate", names.SCORES), terms)
-        if missing := [term for term in terms or () if term not in scores]:
-            raise InputError(f"This run did not score the term {missing[0]!r}. `metrics` lists its terms.")
-        return scores
+        return self._scores(names.SCORES, run, terms)
+
+    def extension_scores(self, run: str | None = None, *, terms: Sequence[str] | None = None) -> pd.DataFrame:
+        """Like `scores`, from a model that also sees each gene's own other annotations."""
+        return self._scores(names.EXTENSION_SCORES, run, terms)
+
+    def extensions(self, run: str | None = None) -> pd.DataFrame:
+        """extensions.tsv: further terms for the known genes, the most precise first."""
+        return read_result(self._folder(run, "predict", names.EXTENSIONS), names.EXTENSIONS)
+
+    def doubts(self, run: str | None = None) -> pd.DataFrame:
+        """doubts.tsv: the annotations that the other evidence contradicts, the most doubted first."""
+        return read_result(self._folder(run, "predict", names.DOUBTS), names.DOUBTS)
 
     def metrics(self, run: str | None = None) -> pd.DataFrame:
         """metrics.tsv: a row for each split, model and term, the baselines included.
@@ -263,6 +271,13 @@ class Results:
         with self._open() as (_, database):
             return hetero_data(database)
 
+    def _scores(self, file: str, run: str | None, terms: Sequence[str] | None) -> pd.DataFrame:
+        terms = [terms] if isinstance(terms, str) else terms
+        scores = read_scores(self._folder(run, "evaluate", file), terms, file)
+        if missing := [term for term in terms or () if term not in scores]:
+            raise InputError(f"This run did not score the term {missing[0]!r}. `metrics` lists its terms.")
+        return scores
+
     def _record(self) -> RunRecord:
         """The same record for as long as run.json is the same, since it caches what it reads."""
         last = self._last_record
@@ -273,7 +288,10 @@ class Results:
     def _folder(self, run: str | None, stage: str, file: str) -> Path:
         """The folder of a run, once one of its files is known to be whole."""
         folder = run_folder(self.out, run)
-        RunRecord(self.out, folder).require(stage, file)
+        record = RunRecord(self.out, folder)
+        record.require(stage, file)
+        if file not in record.record["stages"][stage]["outputs"]:
+            raise StudyError(f"The release that made this run wrote no {file}. {record.remedy()}")
         return folder
 
     @contextmanager

@@ -1,11 +1,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from geneloom.errors import StudyError
 from geneloom.files import read_json
-from geneloom.labels.ontology import Ontology
-from geneloom.labels.task import read_task
+from geneloom.labels.ontology import GO_ROOTS, Ontology
+from geneloom.labels.transfers import were_copied
+from geneloom.pipeline.function import read_task
+from geneloom.store.tables import Tables
+
+GO = "[sources.go]\nkind = 'ontology'\npath = 'go.obo'\n"
+
+
+def branch_of(study, terms=None):
+    [branch] = read_task(study.config, Tables(study.out), terms).branches
+    return branch
 
 
 def ontology(names, parents, unknown=None):
@@ -35,7 +45,7 @@ def test_bin_35_is_unknown_even_without_names():
 def test_labels_are_those_of_the_files(small):
     study = small()
     study.layers()
-    task = read_task(study.config, study.out)
+    task = branch_of(study)
     truth = (
         pd.read_csv(study.data / "truth.tsv", sep="\t", dtype={"term": str})
         .set_index("gene")
@@ -46,12 +56,16 @@ def test_labels_are_those_of_the_files(small):
     expected = (truth["term"].to_numpy(str)[:, None] == task.evidence.terms) & task.labels.known[:, None]
     np.testing.assert_array_equal(task.labels.matrix.toarray(), expected)
 
-    family = read_task(study.config, study.out, ["1.2", "1"]).evidence
-    assert family.parents.toarray().tolist() == [[False, True], [False, False]]
+    family = branch_of(study, ["1.2", "1"])
+    assert family.evidence.terms.tolist() == ["1", *task.evidence.terms]
+    assert family.evidence.of_terms(family.named).parents.toarray().tolist() == [
+        [False, True],
+        [False, False],
+    ]
     with pytest.raises(StudyError, match=r"no term 1\.30\. Did you mean 1\.3"):
-        read_task(study.config, study.out, ["1.30"])
+        branch_of(study, ["1.30"])
     with pytest.raises(StudyError, match="no genes of known function"):
-        read_task(study.config, study.out, ["35.2"])
+        branch_of(study, ["35.2"])
 
 
 def test_later_and_reference_annotations_are_kept_apart_from_the_labels(small):
@@ -65,7 +79,7 @@ def test_later_and_reference_annotations_are_kept_apart_from_the_labels(small):
     reference = pd.read_csv(study.data / "aliases.tsv", sep="\t")["name"]
     pd.DataFrame({"gene": reference, "term": "1.2"}).to_csv(study.data / "theirs.tsv", sep="\t", index=False)
     study.layers()
-    task = read_task(study.config, study.out)
+    task = branch_of(study)
     assert (task.holdout.later.sum(axis=1) > 0).tolist() == (~task.labels.known).tolist()
     has_homolog = np.isin(task.evidence.genes, pd.read_parquet(study.out / "homologs.parquet")["gene"])
     shares = task.evidence.transfers["reference_annotations"].toarray()
@@ -82,20 +96,72 @@ def test_a_holdout_by_date_tests_the_past_and_leaves_the_predictions_whole(small
 
     study = small("holdout_after = 2020-01-01", ('path = "mapman.gmt"', 'path = "dated.tsv"'))
     study.evaluate()
-    task = read_task(study.config, study.out)
+    task = branch_of(study)
     assert task.labels.known.all()
-    assert task.holdout.labels.known.tolist() == (~truth["unknown"]).tolist()
+    assert task.holdout.past.labels.known.tolist() == (~truth["unknown"]).tolist()
     holdout = read_json(study.out / "evaluation.json")["holdout"]
     assert holdout["annotations"] == truth["unknown"].sum()
     assert holdout["mean_percentile"] > 70
     assert (study.out / "scores.parquet").read_bytes() == whole
 
 
-def test_linked_only_ignores_the_annotations_of_genes_that_no_layer_links(small):
-    study = small("linked_only = true", ("position = ", "# position = "))
-    with (study.data / "mapman.gmt").open("a") as file:
-        file.write("9.9 lonely\tCrop99g000010\tCrop01g000010\n")
-    layers = study.layers()
-    task = read_task(study.config, study.out, ["9.9"])
-    assert any(layer.linked[0] for layer in layers.values())
-    assert task.evidence.genes[task.labels.matrix.nonzero()[0]].tolist() == ["Crop01g000010"]
+def test_a_gene_is_known_by_branch_of_go_and_never_by_a_root(small):
+    study = small(replace=('path = "mapman.gmt"', 'path = "go.tsv"'), add=GO)
+    truth = pd.read_csv(study.data / "truth.tsv", sep="\t", dtype={"term": str})
+    codes = pd.factorize(truth["term"], sort=True)[0]
+    known, (rooted, located, denied) = ~truth["unknown"], truth["gene"][truth["unknown"]][:3]
+    denied_term = f"GO:000000{codes[truth['gene'] == denied][0] + 1}"
+    rows = [
+        f"{gene}\tGO:000000{code + 1}\t"
+        for gene, code in zip(truth["gene"][known], codes[known], strict=True)
+    ]
+    rows += [
+        f"{gene}\tGO:000010{code % 2}\t" for gene, code in zip(truth["gene"][::3], codes[::3], strict=True)
+    ]
+    rows += [f"{rooted}\tGO:0008150\t", f"{located}\tGO:0000100\t", f"{denied}\t{denied_term}\tNOT"]
+    (study.data / "go.tsv").write_text("\n".join(["gene\tterm\tqualifier", *rows]))
+    stanzas = [f"[Term]\nid: GO:000000{n}\nname: process {n}\nis_a: GO:0008150\n" for n in range(1, 5)]
+    stanzas += [f"[Term]\nid: GO:000010{n}\nname: place {n}\nis_a: GO:0005575\n" for n in range(2)]
+    stanzas += [f"[Term]\nid: {root}\nname: {name}\n" for root, name in GO_ROOTS.items()]
+    (study.data / "go.obo").write_text("\n".join(["format-version: 1.2\n", *stanzas]))
+
+    table = study.predict()
+    processes = table[table["term"] < "GO:0000100"]
+    assert {rooted, located} <= set(processes["gene"])
+    assert not processes["gene"].isin(truth["gene"][known]).any()
+    assert table["gene"][table["term"] >= "GO:0000100"].isin(truth["gene"][known]).any()
+    assert denied_term not in set(table["term"][table["gene"] == denied])
+    assert "A NOT annotation" in str(study.explain(denied, denied_term))
+    branches = read_json(study.out / "evaluation.json")["branches"]
+    assert [(each["branch"], each["terms"]) for each in branches] == [
+        ("biological_process", 4),
+        ("cellular_component", 2),
+    ]
+    assert branches[0]["known"] == known.sum()
+
+    whole = study.scores()["GO:0000002"]
+    study.evaluate(terms=["GO:0000002"])
+    assert study.scores().equals(whole.to_frame())
+
+
+def test_reference_annotations_that_the_labels_were_copied_from_are_no_evidence(small):
+    study = small("[sources.theirs]\nkind = 'annotations'\npath = 'theirs.tsv'\nspecies = 'reference'\n")
+    small().layers()
+    truth = pd.read_csv(study.data / "truth.tsv", sep="\t", dtype={"term": str})
+    pairs = Tables(study.out)["homologs"].merge(truth)
+    theirs = pairs[~pairs["homolog"].isin(pairs["homolog"][pairs["unknown"]])]
+    theirs[["homolog", "term"]].set_axis(["gene", "term"], axis=1).to_csv(
+        study.data / "theirs.tsv", sep="\t", index=False
+    )
+    study.evaluate()
+    evaluation = read_json(study.out / "evaluation.json")
+    assert evaluation["left_out"] == ["reference_annotations"]
+    assert "reference_annotations" not in [row["layer"] for row in evaluation["layers"]]
+
+
+def test_a_reference_that_also_reaches_the_unknown_genes_is_not_taken_for_the_labels_source():
+    truth, known = sparse.csr_array(np.eye(2, dtype=np.float32)[np.arange(40) % 2]), np.arange(40) < 30
+    labels = sparse.csr_array(truth.multiply(known[:, None]))
+    labels.eliminate_zeros()
+    assert were_copied(labels, known, labels)
+    assert not were_copied(labels, known, truth)

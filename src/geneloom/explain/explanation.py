@@ -24,13 +24,42 @@ class Annotation:
 
 @dataclass(frozen=True)
 class Prediction:
-    """A gene's score for a term; `rank` and `precision` are there if predictions.tsv lists the pair."""
+    """A gene's score for a term; the other fields are there if predictions.tsv lists the pair."""
 
     term: str
     name: str | None
     rank: int | None
     score: float | None
     precision: float | None
+    held_out_precision: float | None = None
+    basis: str | None = None
+
+
+@dataclass(frozen=True)
+class LowScore:
+    """Why a score is low.
+
+    Attributes:
+        term_genes, known_genes: How many genes have the term, and of how many known ones.
+        competitors: Unrelated terms for which the gene scores higher.
+        against: The evidence against the term, as sentences.
+    """
+
+    term_genes: int
+    known_genes: int
+    competitors: list[Prediction]
+    against: list[str]
+
+    def sentences(self) -> list[str]:
+        """The reasons, the base rate first."""
+        share = _cut(self.term_genes / self.known_genes)
+        lines = [
+            f"The base rate is {share}: {self.term_genes:,} of {self.known_genes:,} known genes have it."
+        ]
+        if self.competitors:
+            named = (f"{p.term} {p.name or ''}".rstrip() + f" ({_cut(p.score)})" for p in self.competitors)
+            lines.append(f"The gene scores higher for {'; '.join(named)}.")
+        return [*lines, *self.against]
 
 
 @dataclass(frozen=True)
@@ -50,6 +79,7 @@ class Explanation:
         predictions: All that predictions.tsv lists for the gene, the most precise first.
         asked: The term that was asked about. Without one, `layers` is empty and `domains` is None.
         layers: The layer that added most comes first.
+        low_score: Why the score is low, if it is.
         domains: The domain check, if the study has one.
         notes: What to bear in mind.
         cypher: A query that draws the paths.
@@ -68,6 +98,7 @@ class Explanation:
     cypher: str
     link: str
     start_first: str | None
+    low_score: LowScore | None = None
 
     def to_json(self) -> str:
         """Every field, as a JSON object."""
@@ -105,7 +136,14 @@ class Explanation:
                 and f", expected precision {_cut(asked.precision)}, candidate {asked.rank:,} for the term"
             )
             lines.append(f"Score {_cut(asked.score)}{listed or ''}.")
+        if asked.basis and asked.held_out_precision is not None:
+            held_out = _cut(asked.held_out_precision)
+            lines.append(
+                f"Main basis: {asked.basis}. Known genes with such a score had precision {held_out}."
+            )
         lines += [*([self.domains.text] if self.domains else []), *self.notes]
+        if self.low_score:
+            lines += ["", "Why the score is low", *(f"  - {reason}" for reason in self.low_score.sentences())]
         idle = [layer for layer in self.layers if not layer.paths and (layer.added or 0) <= 0]
         for layer in self.layers:
             if layer in idle:

@@ -11,10 +11,11 @@ from geneloom import cypher
 from geneloom.errors import InputError
 from geneloom.explain.domain_check import DomainCheck
 from geneloom.explain.explanation import Annotation, Explanation, LayerEvidence, Prediction
+from geneloom.explain.low_score import LOW, low_score
 from geneloom.explain.tracer import Tracer
 from geneloom.graph.browser import browser_link
 from geneloom.graph.metapath import literal
-from geneloom.graph.schema import PREDICTIONS_SOURCE
+from geneloom.graph.schema import NODES, PREDICTIONS_SOURCE
 from geneloom.layer_paths import check_sources
 from geneloom.ml.function.contributions import read_contributions
 from geneloom.questions.lookup import Gene, GeneFinder, Match, find_term, homologs
@@ -51,7 +52,7 @@ def explain(study: RunRecord, database: Database, name: str, term: str | None, p
     if not current:
         notes.append(study.stale_predictions)
 
-    asked, layers, domains = None, [], None
+    asked, layers, domains, low = None, [], None, None
     if term is None:
         drawn = [[gene, other] for other in (*(h.id for h in related), *(a.term for a in annotations))]
         if current and not predictions:
@@ -59,14 +60,22 @@ def explain(study: RunRecord, database: Database, name: str, term: str | None, p
             notes.append(f"It has no listed predictions: {why}.")
     else:
         term = find_term(annotation_index.ontology, term)
+        known = bool(annotation_index.known_in_branch(term)[annotation_index.genes.get_loc(gene)])
         listed = next((prediction for prediction in predictions if prediction.term == term), None)
         asked = listed or Prediction(term, annotation_index.name(term), None, _score(study, gene, term), None)
         hidden = _hidden(study, gene, known)
         layers = _layers(study, database, gene, asked, hidden, paths)
         if check_sources(config):
             [domains] = DomainCheck(annotation_index, database, hidden).explain([gene], [term])
-        if not listed and (known or current or asked.score is None):
-            notes.append(_unlisted(study, gene, asked, known))
+        if denied := annotation_index.negation(gene, term):
+            notes.append(
+                f"A NOT annotation says that the gene lacks {denied}, so this pair is never predicted."
+            )
+        elif not listed and (known or current or asked.score is None):
+            notes.append(_unlisted(study, gene, asked, known, predictions))
+        # Only a model that tells its contributions gives probabilities.
+        if asked.score is not None and asked.score < LOW and any(layer.added is not None for layer in layers):
+            low = low_score(annotation_index, gene, term, read_scores(study.out).loc[gene], layers, hidden)
         drawn = [layer.paths[i].nodes for i in range(paths) for layer in layers if i < len(layer.paths)]
 
     query = _drawing(gene, drawn)
@@ -88,6 +97,7 @@ def explain(study: RunRecord, database: Database, name: str, term: str | None, p
         cypher=query,
         link=browser_link(database, query),
         start_first=None if stays else f"geneloom db start {study.option}",
+        low_score=low,
     )
 
 
@@ -121,25 +131,29 @@ def _layers(
     pair, scored = (gene, asked.term), asked.score is not None
     added = read_contributions(study.out / CONTRIBUTIONS, *pair) if scored else {}
     tracer = Tracer(study.annotation_index, database, study.out)
-    trails = tracer.trace(
+    found = tracer.trace(
         {layer: [pair] for layer in tracer.layers}, paths, set(study.annotation_index.genes[hidden])
     )
     return [
         # One path is enough for a layer that did not raise the score.
         LayerEvidence(
-            name, added.get(name), trails.get((pair, name), [])[: paths if added.get(name, 1) > 0 else 1]
+            name, added.get(name), found.get((pair, name), [])[: paths if added.get(name, 1) > 0 else 1]
         )
         for name in dict.fromkeys([*added, *tracer.layers])
     ]
 
 
-def _unlisted(study: RunRecord, gene: str, asked: Prediction, known: bool) -> str:
+def _unlisted(study: RunRecord, gene: str, asked: Prediction, known: bool, listed: list[Prediction]) -> str:
     if asked.score is None:
         return (
             f"The model did not score this term. To have it scored, run the study with --terms {asked.term}."
         )
     if not known:
-        return "The score is too low for the pair to be listed among the predictions."
+        ontology = study.annotation_index.ontology
+        if below := next((p for p in listed if ontology.implies(p.term, asked.term)), None):
+            named = f"{below.term} {below.name or ''}".rstrip()
+            return f"The predictions list the more specific term {named} in its place."
+        return "The pair is not among the predictions: its precision is too low, or the term too general."
     has = gene in study.annotation_index.members(asked.term, study.config.target)
     return (
         f"The gene is annotated with {'this term' if has else 'other terms'}, so this is no prediction: "
@@ -153,4 +167,8 @@ def _drawing(gene: str, paths: list[list[str]]) -> str:
     fitting = int((np.cumsum([len(text.encode()) for text in listed]) <= _LINK_CHARACTERS).sum())
     if not fitting:
         return f"MATCH (gene:Gene {{id: {literal(gene)}}}) RETURN gene"
-    return cypher.read("explain/draw").replace("$paths", f"[{','.join(listed[:fitting])}]").strip()
+    return (
+        cypher.read("explain/draw", labels="|".join(NODES))
+        .replace("$paths", f"[{','.join(listed[:fitting])}]")
+        .strip()
+    )

@@ -18,11 +18,13 @@ from geneloom.files import replacing
 from geneloom.graph.metapath import Hop, Metapath, Step
 from geneloom.graph.schema import GENE, HOMOLOG_OF
 from geneloom.labels.annotation_index import AnnotationIndex
+from geneloom.labels.layer_roles import is_borrowed
+from geneloom.labels.transfers import transfer_name
 from geneloom.layer_paths import check_sources, evidence_sources
 from geneloom.ml.function.contributions import read_pairs
-from geneloom.store.names import CONTRIBUTIONS, EVIDENCE, PREDICTIONS
-from geneloom.store.records import read_layer_summaries
-from geneloom.store.tables import Tables, layer_names, read_result
+from geneloom.store.names import CONTRIBUTIONS, EVALUATION, EVIDENCE, PREDICTIONS
+from geneloom.store.records import read_evaluation
+from geneloom.store.tables import Tables, layer_names, read_metapaths, read_result
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 PREDICTIONS_TRACED = 3000
 LAYERS_TRACED = 4
 PATHS_PER_LAYER = 2
+_SPARE_PATHS = 2
 
 Pair = tuple[str, str]
 """A gene and a term."""
@@ -64,14 +67,17 @@ class Tracer:
         self._annotation_index, self._database = annotation_index, database
         config = annotation_index.config
         self._finder = PathFinder(database, evidence_sources(config))
-        defined = read_layer_summaries(out)
+        paths = read_metapaths(out, config.target)
+        self._borrowed = {name for name, path in paths.items() if is_borrowed(path)}
         self.layers = {
-            name: (config.target, both_ways(Metapath.parse(defined[name]["path"], config.target)))
+            name: (config.target, both_ways(paths[name]))
             for name in layer_names(out, without=config.function.without)
         }
         for species in sorted(set(annotation_index.annotations["species"].unique()) - {config.target}):
             hop = Hop(Step(GENE.label), Step(HOMOLOG_OF.type), Step(GENE.label), 0)
-            self.layers[f"{species}_annotations"] = species, [Metapath((hop,))]
+            self.layers[transfer_name(species)] = species, [Metapath((hop,))]
+        for name in read_evaluation(out).get("left_out", ()) if (out / EVALUATION).exists() else ():
+            self.layers.pop(name, None)
 
     def trace(
         self, wanted: Mapping[str, Iterable[Pair]], limit: int, hidden: Collection[str] = ()
@@ -89,22 +95,35 @@ class Tracer:
                 genes.setdefault(term, []).append(gene)
                 if (term, species) not in members:
                     members[term, species] = self._annotation_index.members(term, species)
-            searches = {
-                term: Search(genes[term], [end for end in members[term, species] if end not in hidden])
-                for term in genes
-            }
-            found |= {(pair, layer): best for pair, best in self._finder.find(paths, searches, limit).items()}
+            # Group-mates share their homologs' links, so a path to a mate would only repeat the homology.
+            group_of = (
+                self._annotation_index.gene_table["group"].to_dict()
+                if layer in self._borrowed and genes
+                else {}
+            )
+            searches = {}
+            for term, starts in genes.items():
+                only_group = group_of.get(starts[0]) if len(starts) == 1 else None
+                ends = (end for end in members[term, species] if end not in hidden)
+                searches[term] = Search(starts, [end for end in ends if group_of.get(end, -1) != only_group])
+            for pair, best in self._finder.find(
+                paths, searches, limit + _SPARE_PATHS * bool(group_of)
+            ).items():
+                own_group = group_of.get(pair[0])
+                found[pair, layer] = [walk for walk in best if group_of.get(walk.nodes[-1], -1) != own_group][
+                    :limit
+                ]
 
         wording = Wording(self._database, (walk for walks in found.values() for walk in walks))
         return {
             (pair, layer): [
-                self._trail(walk, wording, pair[1], members[pair[1], self.layers[layer][0]][walk.nodes[-1]])
+                self._path(walk, wording, pair[1], members[pair[1], self.layers[layer][0]][walk.nodes[-1]])
                 for walk in walks
             ]
             for (pair, layer), walks in found.items()
         }
 
-    def _trail(self, walk: Walk, wording: Wording, asked: str, annotated: str) -> EvidencePath:
+    def _path(self, walk: Walk, wording: Wording, asked: str, annotated: str) -> EvidencePath:
         name = annotated != asked and self._annotation_index.name(annotated)
         text = wording.sentence(walk, f"{annotated} ({name})" if name else annotated)
         url = None if self._annotation_index.config.simulated else article_url(walk)
@@ -119,12 +138,12 @@ def write_evidence(config: Config, database: Database, out: Path) -> Path:
     tracer = Tracer(annotation_index, database, out)
     layers_of = dict(zip(zip(genes, terms, strict=True), _strongest(out, top, tracer.layers), strict=True))
     wanted = {layer: [pair for pair, best in layers_of.items() if layer in best] for layer in tracer.layers}
-    trails = tracer.trace(wanted, PATHS_PER_LAYER)
+    paths = tracer.trace(wanted, PATHS_PER_LAYER)
 
     rows = []
     for pair, layers in layers_of.items():
-        for layer in [layer for layer in layers if trails[pair, layer]][:LAYERS_TRACED]:
-            rows += [(*pair, layer, trail.text, trail.url) for trail in trails[pair, layer]]
+        for layer in [layer for layer in layers if paths[pair, layer]][:LAYERS_TRACED]:
+            rows += [(*pair, layer, path.text, path.url) for path in paths[pair, layer]]
     if check_sources(config):
         verdicts = DomainCheck(annotation_index, database).explain(genes, terms)
         rows += [(*pair, "domains", said.text, None) for pair, said in zip(layers_of, verdicts, strict=True)]

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from geneloom import cypher
 from geneloom.graph.database import Database
 from geneloom.graph.metapath import Hop, Metapath, Step
 from geneloom.graph.numbering import Numbering, joined
 from geneloom.graph.schema import GENE, HOMOLOG_GROUP, HOMOLOG_OF, IN_GROUP
+from geneloom.ml.grouping import connected_groups
 from geneloom.ml.layer import Layer
 
 _GENE_COLUMNS = {
@@ -131,7 +131,7 @@ class Exporter:
         blocks = [homologs.among(self.genes, self.genes), homologs.among(self.genes, outside)]
         links = sparse.hstack([*blocks, groups.among(self.genes, groups.columns)], format="csr")
         links.resize((nodes, nodes))
-        return connected_components(links, directed=False)[1][: len(self.genes)]
+        return connected_groups(links, len(self.genes))
 
     def terms(self) -> pd.DataFrame:
         """term, name, namespace and the list of its parents."""

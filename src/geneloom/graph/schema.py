@@ -17,7 +17,9 @@ __all__ = [
     "PREDICTIONS_SOURCE", "TERM", "Edge", "Node",
 ]  # fmt: skip
 
-PREDICTED = Edge("PREDICTED", GENE, TERM, (), ("model", "rank", "score", "precision"))
+PREDICTED = Edge(
+    "PREDICTED", GENE, TERM, (), ("model", "rank", "score", "precision", "held_out_precision", "basis")
+)
 
 EDGES = {edge.type: edge for kind in CLASSES.values() for edge in kind.edge_types}
 EDGES[PREDICTED.type] = PREDICTED

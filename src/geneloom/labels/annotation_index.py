@@ -23,7 +23,7 @@ class AnnotationIndex:
     """
 
     def __init__(self, config: Config, tables: Mapping[str, pd.DataFrame]) -> None:
-        self.config = config
+        self.config, self._tables = config, tables
         self.gene_table = tables["genes"].set_index("gene")
         self.genes = self.gene_table.index
         self.ontology = Ontology(tables["terms"], config.function.unknown)
@@ -39,6 +39,17 @@ class AnnotationIndex:
         """For each gene of the target species, whether it has any function."""
         return self.labels.sum(axis=1) > 0
 
+    def known_in_branch(self, term: str) -> np.ndarray:
+        """For each gene, whether it has any function in a term's branch of GO."""
+        branches = self.ontology.branches
+        return self.labels[:, branches == branches[self.ontology.terms.get_loc(term)]].sum(axis=1) > 0
+
+    def negation(self, gene: str, term: str) -> str | None:
+        """The term of a NOT annotation that rules out this one for a gene, if there is one."""
+        negations = training_annotations(self.config, self._tables["negations"])
+        denied = negations["term"][negations["gene"] == gene]
+        return next((other for other in denied if self.ontology.implies(term, other)), None)
+
     def name(self, term: str) -> str:
         """What a term is called, or nothing."""
         return str(self.ontology.names[self.ontology.terms.get_loc(term)])
@@ -46,7 +57,9 @@ class AnnotationIndex:
     def members(self, term: str, species: str) -> dict[str, str]:
         """A species' genes that have a term, each with its most specific annotation at or below that term."""
         rows, lineage = self._by_term, self.ontology.lineage
-        below = (lineage[:, [self.ontology.terms.get_loc(term)]].toarray()[:, 0]) & ~self.ontology.unknown
+        below = (lineage[:, [self.ontology.terms.get_loc(term)]].toarray()[:, 0]) & ~(
+            self.ontology.unknown | self.ontology.roots
+        )
         found = rows[below[rows["place"]]]
         found = found[found["species"] == species]
         return dict(zip(found["gene"].tolist(), found["term"].tolist(), strict=True))

@@ -15,6 +15,11 @@ UNKNOWN_NAME = re.compile(
     r"(not assigned|no mercator4 annotation|unknown( function)?$|function unknown$)", re.I
 )
 MAPMAN_UNKNOWN = "35"
+GO_ROOTS = {
+    "GO:0008150": "biological_process",
+    "GO:0003674": "molecular_function",
+    "GO:0005575": "cellular_component",
+}
 
 
 class Ontology:
@@ -32,6 +37,10 @@ class Ontology:
         roots = self._unknown_roots() if unknown is None else self.positions(unknown)
         self.unknown = self.lineage[:, roots].sum(axis=1) > 0
         """For each term, whether it only says that a gene's function is not known."""
+        self.roots = self.terms.isin(GO_ROOTS) | self.terms.isin(GO_ROOTS.values())
+        """For each term, whether it is a root of GO, which curators give to a gene of unknown function."""
+        self.branches = self._branches(table)
+        """For each term, its branch of GO, or "" if it has none."""
 
     def positions(self, terms: Sequence[str]) -> np.ndarray:
         """Where some terms stand, each given by its code or by a name that it alone has."""
@@ -45,6 +54,10 @@ class Ontology:
             found[place] = named[0]
         return found
 
+    def implies(self, term: str, other: str) -> bool:
+        """Whether a term is another, or a descendant of it."""
+        return bool(self.lineage[self.terms.get_loc(term), self.terms.get_loc(other)])
+
     def levels(self) -> np.ndarray:
         """For each term, one more than its fewest steps to a root."""
         levels = (np.diff(self._parents.indptr) == 0).astype(int)
@@ -52,10 +65,24 @@ class Ontology:
             levels[reached] = levels.max() + 1
         return levels
 
+    def direct(self, annotations: pd.DataFrame, genes: pd.Index) -> sparse.csr_array:
+        """Genes by all terms, true for the annotations that say something of a gene's function."""
+        stated = incidence(annotations["gene"], annotations["term"], genes, self.terms)
+        return stated @ sparse.diags_array(~(self.unknown | self.roots), dtype=bool, format="csr")
+
     def annotated(self, annotations: pd.DataFrame, genes: pd.Index) -> sparse.csr_array:
         """Genes by all terms, true where a gene has the term or a descendant of it."""
-        direct = incidence(annotations["gene"], annotations["term"], genes, self.terms)
-        return direct @ sparse.diags_array(~self.unknown, dtype=bool, format="csr") @ self.lineage
+        return self.direct(annotations, genes) @ self.lineage
+
+    def _branches(self, table: pd.DataFrame) -> np.ndarray:
+        namespaces = (
+            table.reindex(columns=["namespace"])["namespace"].astype("string").fillna("").to_numpy(object)
+        )
+        branches = np.where(np.isin(namespaces, list(GO_ROOTS.values())), namespaces, "")
+        for root, name in GO_ROOTS.items():
+            below = self.lineage[:, self.terms.isin([root])].sum(axis=1) > 0
+            branches[below & (branches == "")] = name
+        return branches
 
     def _unknown_roots(self) -> np.ndarray:
         named = np.array([bool(UNKNOWN_NAME.match(name)) for name in self.names], bool)

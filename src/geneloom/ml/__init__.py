@@ -9,6 +9,7 @@ _HOMES = {
     "correlation_neighbours": "correlation",
     "personalized_pagerank": "pagerank",
     "embed": "embedding",
+    "Loom": "function.loom.estimator",
     "NeighbourConnection": "expression.neighbour_connection",
 }
 __all__ = list(_HOMES)

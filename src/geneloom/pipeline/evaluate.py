@@ -1,197 +1,134 @@
-"""Cross-validate a function model beside the baselines, and score every gene."""
+"""The evaluate stage: cross-validate a function model beside the baselines, and score every gene."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
 
-from geneloom.errors import InputError
 from geneloom.files import replacing, write_json, write_tsv
-from geneloom.ml.function.contributions import STEP, write_contributions
-from geneloom.ml.function.evaluation.baselines import Degree, NeighbourVoting, Network, build_baselines
-from geneloom.ml.function.evaluation.calibration import Calibration, evidence_amounts
-from geneloom.ml.function.evaluation.crossfit import Scored, cross_fit
-from geneloom.ml.function.evaluation.folds import SPLITS, held_out_masks, split_folds
-from geneloom.ml.function.evaluation.holdout import holdout_summary, new_annotations
-from geneloom.ml.function.evaluation.metrics import mean_ap, summarise, term_metrics
-from geneloom.ml.function.inputs import Evidence, Holdout, Labels
-from geneloom.ml.function.models import build_model
-from geneloom.store.names import CONTRIBUTIONS, EVALUATION, METRICS, SCORES
+from geneloom.labels.task import Task
+from geneloom.ml.function.assessment import Assessment, Procedure
+from geneloom.ml.function.contributions import write_contributions
+from geneloom.ml.function.evaluation.pooling import pooled, pooled_bins
+from geneloom.progress import say
+from geneloom.store import names
 from geneloom.store.records import Evaluation
 
-FILES = (SCORES, CONTRIBUTIONS, METRICS, EVALUATION)
+FILES = (
+    names.SCORES,
+    names.EXTENSION_SCORES,
+    names.CONTRIBUTIONS,
+    names.METRICS,
+    names.CANDIDATES,
+    names.EVALUATION,
+)
 
 
-def evaluate(
-    evidence: Evidence,
-    labels: Labels,
-    out: Path,
-    *,
-    model: str = "loom",
-    folds: int = 5,
-    split: str = "group",
-    seed: int = 0,
-    device: str = "auto",
-    holdout: Holdout | None = None,
-) -> Evaluation:
-    """Write `FILES` into `out`, and return the content of evaluation.json.
+def evaluate(task: Task, procedure: Procedure, out: Path) -> Evaluation:
+    """Write `FILES` into `out`, and return the content of evaluation.json."""
+    assessments = [Assessment(branch, procedure) for branch in task.branches]
+    figures, metrics = zip(*(assessment.figures() for assessment in assessments), strict=True)
+    content = _summary(task, procedure, assessments, figures)
+    if content["holdout"] is None and any(b.holdout and b.holdout.later.nnz for b in task.branches):
+        say("There is no holdout in time: the later annotations add nothing to the terms of this study.")
 
-    Args:
-        evidence: The genes, terms and layers.
-        labels: The annotations to learn from.
-        out: The folder of the run.
-        model: A name in `MODELS`.
-        folds: How many.
-        split: "group" or "gene". Both are measured; this one gives the known genes' stored scores.
-        seed: For the folds and the model.
-        device: Where the model trains, if it has a choice.
-        holdout: A test of time. If its labels are not `labels`, the model is trained on them as well.
-    """
-    fold_numbers = split_folds(evidence.groups, folds, seed)
-    other_split = next(name for name in SPLITS if name != split)
-    splits_differ = not np.array_equal(fold_numbers[split], fold_numbers[other_split])
-    names = [split, other_split] if splits_differ else [split]
-    masks = {name: held_out_masks(fold_numbers[name], labels) for name in names}
-    _refuse_unmeasurable(labels)
-
-    # The unknown genes are one more fold, whose model learns from all the known genes.
-    scored, *others = cross_fit(
-        build_model(model, evidence, seed=seed, device=device),
-        evidence,
-        labels,
-        [[~labels.known, *masks[split]], *(masks[name] for name in names[1:])],
-        f"Fitting {model}",
-    )
-    held_out = dict(
-        zip(names, [scored.scores[labels.known], *(other.scores for other in others)], strict=True)
-    )
-    networks = {name: Network(layer) for name, layer in evidence.layers.items()}
-    summaries, metrics = _measure(evidence, labels, model, held_out, masks, list(networks.values()), seed)
-
-    amounts = evidence_amounts(evidence, labels.known)
-    truth = labels.matrix[labels.known]
-    calibration = Calibration.count(
-        held_out[split], truth, amounts[labels.known], fold_numbers[split][labels.known]
-    )
-    degree = Degree(list(networks.values()), len(evidence.genes)).degree
-
-    def in_time(holdout: Holdout) -> dict[str, Any]:
-        earlier, scores = holdout.labels, scored.scores
-        new = new_annotations(earlier, holdout.later)
-        if earlier is not labels:
-            then = replace(holdout.evidence, embeddings=evidence.embeddings)
-            hidden = [~earlier.known, *held_out_masks(fold_numbers[split], earlier)]
-            past = build_model(model, then, seed=seed, device=device)
-            scores = cross_fit(past, then, earlier, [hidden], f"Fitting {model} to the past")[0].scores
-        return holdout_summary(scores, degree, earlier, new, holdout.stated)
-
-    content: Evaluation = {
-        "model": model,
-        "split": split,
-        "folds": folds,
-        "seed": seed,
-        "terms": len(evidence.terms),
-        "genes": _gene_counts(labels.known, amounts),
-        "splits": {name: summaries.get(name, summaries[split]) for name in (split, other_split)},
-        "splits_differ": splits_differ,
-        "layers": _layer_worth(evidence, labels, scored, networks, masks[split]),
-        "calibration": calibration.reliability(),
-        "holdout": in_time(holdout) if holdout else None,
-    }
-    _write_scores(out / SCORES, scored.scores, evidence)
-    write_contributions(out / CONTRIBUTIONS, scored.steps, evidence.genes, evidence.terms, scored.sources)
-    write_tsv(out / METRICS, metrics)
-    write_json(out / EVALUATION, content)
+    genes = task.branches[0].evidence.genes
+    terms = _side_by_side([each.branch.evidence.terms[each.wanted] for each in assessments])
+    _write_scores(out / names.SCORES, [each.scored.scores for each in assessments], genes, terms)
+    _write_scores(out / names.EXTENSION_SCORES, [each.extension_scores for each in assessments], genes, terms)
+    steps = _side_by_side([each.scored.steps for each in assessments])
+    write_contributions(out / names.CONTRIBUTIONS, steps, genes, terms, assessments[0].scored.sources)
+    table = pd.concat(metrics)
+    order = [pd.factorize(table[column])[0] for column in ("model", "split")]
+    write_tsv(out / names.METRICS, table.iloc[np.lexsort(order)])
+    with replacing(out / names.CANDIDATES) as partial:
+        lists = [rows for each in assessments for rows in _candidates(each)]
+        parquet.write_table(pa.concat_tables(lists, promote_options="permissive"), partial)
+    write_json(out / names.EVALUATION, content)
     return content
 
 
-def _refuse_unmeasurable(labels: Labels) -> None:
-    sizes = labels.matrix.sum(axis=0)
-    if not ((sizes > 0) & (sizes < labels.known.sum())).any():
-        raise InputError(
-            "Every term belongs to all of the annotated genes or to none, so there is nothing to tell apart. "
-            "Add genes with other functions to the annotations."
-        )
+def _summary(
+    task: Task, procedure: Procedure, assessments: list[Assessment], figures: Sequence[dict[str, Any]]
+) -> Evaluation:
+    sizes = [len(each.wanted) for each in assessments]
 
+    def joined(key: str, weight: str | None = None) -> Any:
+        parts = [branch[key] for branch in figures]
+        return pooled(parts, [part and part[weight] for part in parts] if weight else sizes)
 
-def _measure(
-    evidence: Evidence,
-    labels: Labels,
-    model: str,
-    held_out: dict[str, np.ndarray],
-    masks: dict[str, list[np.ndarray]],
-    networks: list[Network],
-    seed: int,
-) -> tuple[dict[str, dict[str, Any]], pd.DataFrame]:
-    """Summaries by split and model, and the table of metrics.tsv, for the model and the baselines."""
-    truth, groups = labels.matrix[labels.known], evidence.groups[labels.known]
-    summaries: dict[str, dict[str, Any]] = {split: {} for split in masks}
-    tables: dict[str, list[pd.DataFrame]] = {split: [] for split in masks}
-
-    def record(name: str, by_split: list[np.ndarray]) -> None:
-        for split, scores in zip(masks, by_split, strict=True):
-            table = term_metrics(scores, truth, groups)
-            summaries[split][name] = summarise(scores, truth, table)
-            keys = pd.DataFrame({"split": split, "model": name, "term": evidence.terms})
-            tables[split].append(keys.join(table))
-
-    record(model, list(held_out.values()))
-    for name, baseline in build_baselines(networks, len(evidence.genes), seed).items():
-        record(name, [s.scores for s in cross_fit(baseline, evidence, labels, list(masks.values()), name)])
-    return summaries, pd.concat([table for split in masks for table in tables[split]])
-
-
-def _layer_worth(
-    evidence: Evidence, labels: Labels, scored: Scored, networks: dict[str, Network], masks: list[np.ndarray]
-) -> list[dict[str, Any]]:
-    """For each layer and transfer: what it achieves alone, and what it adds to the held-out scores."""
-    known = np.flatnonzero(labels.known)
-    truth = labels.matrix[known]
-    genes, terms = labels.matrix.nonzero()
-    support = np.maximum(scored.steps[genes, :, terms], 0).sum(axis=0)
-    names = [*evidence.layers, *evidence.transfers]
-
-    def ap_without(source: int) -> float:
-        odds_ratio = np.exp(scored.steps[known, source] * np.float32(STEP))
-        scores = scored.scores[known]
-        return mean_ap(scores / (scores + (1 - scores) * odds_ratio), truth)
-
-    rows = []
-    for source, name in enumerate(names):
-        if name in networks:
-            linked = networks[name].degree > 0
-            alone = cross_fit(NeighbourVoting([networks[name]]), evidence, labels, [masks], name)[0].scores
-        else:
-            linked = evidence.transfers[name].sum(axis=1) > 0
-            alone = evidence.transfers[name][known].toarray()
-        rows.append(
-            {
-                "layer": name,
-                "genes": int(linked.sum()),
-                "ap_alone": mean_ap(alone, truth),
-                "share": float(support[source] / max(support.sum(), 1)) if scored.sources else None,
-                "ap_without": ap_without(source) if scored.sources else None,
-            }
-        )
-    return rows
-
-
-def _gene_counts(known: np.ndarray, amounts: np.ndarray) -> dict[str, int]:
+    # A gene that is known in one branch of GO may be unknown in another.
+    known = np.array([branch.labels.known for branch in task.branches])
+    has_evidence = np.array([each.has_evidence for each in assessments])
+    layers = [
+        row | {"genes": first["genes"]}
+        for row, first in zip(joined("layers"), figures[0]["layers"], strict=True)
+    ]
     return {
-        "total": len(known),
-        "known": int(known.sum()),
-        "unknown": int((~known).sum()),
-        "known_without_evidence": int((known & (amounts == 0)).sum()),
-        "unknown_without_evidence": int((~known & (amounts == 0)).sum()),
+        "model": procedure.model,
+        "split": procedure.split,
+        "folds": procedure.folds,
+        "seed": procedure.seed,
+        "terms": sum(sizes),
+        "genes": {
+            "total": known.shape[1],
+            "known": int(known.any(axis=0).sum()),
+            "unknown": int((~known).any(axis=0).sum()),
+            "known_without_evidence": int((known.any(axis=0) & ~has_evidence.any(axis=0)).sum()),
+            "unknown_without_evidence": int(
+                ((~known).any(axis=0) & ~(~known & has_evidence).any(axis=0)).sum()
+            ),
+        },
+        "branches": [
+            {
+                "branch": each.branch.name,
+                "terms": len(each.wanted),
+                "known": int(each.branch.labels.known.sum()),
+                "ap": own["splits"][procedure.split][procedure.model]["ap"]["mean"],
+            }
+            for each, own in zip(assessments, figures, strict=True)
+        ],
+        "splits": joined("splits"),
+        "splits_differ": figures[0]["splits_differ"],
+        "linked_ap": joined("linked_ap"),
+        "layers": layers,
+        "left_out": task.left_out,
+        "calibration": pooled_bins([branch["calibration"] for branch in figures]),
+        "holdout": joined("holdout", "annotations"),
+        "later": joined("later", "pairs"),
+        "extension": joined("extension", "annotations"),
+        "doubts": joined("doubts"),
     }
 
 
-def _write_scores(path: Path, scores: np.ndarray, evidence: Evidence) -> None:
-    table = pd.DataFrame(np.asfortranarray(scores), columns=evidence.terms, copy=False)
-    table.insert(0, "gene", evidence.genes)
+def _candidates(assessment: Assessment) -> list[pa.Table]:
+    """The rows of the three lists that the predict stage writes; `list` is the name of each row's file."""
+    evidence = assessment.branch.evidence
+    lists = {
+        names.PREDICTIONS: assessment.predictions(),
+        names.EXTENSIONS: assessment.extensions(),
+        names.DOUBTS: assessment.doubts().assign(rival=lambda rows: evidence.terms[rows["rival"]]),
+    }
+    named = (
+        rows.assign(list=name, gene=evidence.genes[rows["gene"]], term=evidence.terms[rows["term"]])
+        for name, rows in lists.items()
+    )
+    return [pa.Table.from_pandas(rows, preserve_index=False).replace_schema_metadata() for rows in named]
+
+
+def _side_by_side(parts: list[np.ndarray]) -> np.ndarray:
+    """The branches' terms on one axis; a single branch, which can be large, is not copied."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+
+def _write_scores(path: Path, parts: list[np.ndarray], genes: np.ndarray, terms: np.ndarray) -> None:
+    table = pd.DataFrame(np.asfortranarray(_side_by_side(parts)), columns=terms, copy=False)
+    table.insert(0, "gene", genes)
     with replacing(path) as partial:
         table.to_parquet(partial, index=False, use_dictionary=False)

@@ -7,13 +7,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from geneloom.config import Config
 from geneloom.errors import StudyError
 from geneloom.layer_paths import check_sources
 from geneloom.pipeline.embed import embed_layers
 from geneloom.pipeline.layers import export_layers
 from geneloom.pipeline.load import loaded_database
 from geneloom.store.keys import key_of, prediction_key
-from geneloom.store.tables import Tables, embedded_layers, layer_names, read_embeddings, read_layers
+from geneloom.store.tables import (
+    Tables,
+    embedded_layers,
+    layer_names,
+    read_embeddings,
+    read_layers,
+    read_metapaths,
+)
 from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,6 +31,18 @@ if TYPE_CHECKING:
 
 LARGE_TASK = 10_000_000
 """From this many gene-term pairs, the fit needs the database's memory more than the seconds of a restart."""
+
+
+def read_task(
+    config: Config, tables: Tables, terms: Sequence[str] | None = None, *, only_named: bool = False
+) -> Task:
+    """`build_task` on what the layers stage left in the folder of `tables`."""
+    from geneloom.labels.task import build_task
+
+    layers = read_layers(tables.out, layer_names(tables.out, without=config.function.without))
+    return build_task(
+        config, tables, layers, read_metapaths(tables.out, config.target), terms, only_named=only_named
+    )
 
 
 class FunctionRun:
@@ -41,31 +61,33 @@ class FunctionRun:
         self._workspace = workspace
         self._model = model or workspace.config.function.model
         self._terms = list(terms) if terms else None
-        self._needs_embeddings = recipe(self._model).needs_embeddings
+        self._recipe = recipe(self._model)
 
     @cached_property
     def task(self) -> Task:
         """The evidence and labels, with embeddings if the model uses them."""
         from dataclasses import replace
 
-        from geneloom.labels.task import build_task
-
         workspace = self._workspace
         export_layers(workspace)
         config, out = workspace.config, workspace.out
-        layers = read_layers(out, layer_names(out, without=config.function.without))
-        task = build_task(config, Tables(out), layers, self._terms)
-        if not self._needs_embeddings:
+        task = read_task(config, Tables(out), self._terms, only_named=not self._recipe.shares_terms)
+        if not self._recipe.needs_embeddings:
             return task
         embed_layers(workspace)
-        embeddings = read_embeddings(out, embedded_layers(config, out))
-        return replace(task, evidence=replace(task.evidence, embeddings=embeddings))
+        embeddings = read_embeddings(
+            out, [name for name in embedded_layers(config, out) if name not in task.left_out]
+        )
+        branches = [
+            replace(each, evidence=replace(each.evidence, embeddings=embeddings)) for each in task.branches
+        ]
+        return replace(task, branches=branches)
 
     def evaluate(self) -> dict[str, str]:
         """Cross-validate the model and score every gene."""
         workspace = self._workspace
         config = workspace.config
-        inputs = export_layers(workspace) | (embed_layers(workspace) if self._needs_embeddings else {})
+        inputs = export_layers(workspace) | (embed_layers(workspace) if self._recipe.needs_embeddings else {})
         settings = config.function.model_dump(mode="json") | {"model": self._model}
         key = key_of(inputs, settings, config.later_sources, self._terms, config.seed)
         return workspace.switch_run({"model": self._model, "terms": self._terms}, key, self._evaluate)
@@ -82,28 +104,20 @@ class FunctionRun:
         return workspace.out / next(iter(workspace.once("report", key, self._report)))
 
     def _evaluate(self, folder: Path) -> list[Path]:
+        from geneloom.ml.function.assessment import Procedure
         from geneloom.pipeline.evaluate import FILES, evaluate
 
         workspace, task = self._workspace, self.task
-        config = workspace.config
-        if len(task.evidence.genes) * len(task.evidence.terms) > LARGE_TASK:
+        config, settings = workspace.config, workspace.config.function
+        if sum(len(each.evidence.genes) * len(each.evidence.terms) for each in task.branches) > LARGE_TASK:
             workspace.release_database()
-        evaluate(
-            task.evidence,
-            task.labels,
-            folder,
-            model=self._model,
-            folds=config.function.folds,
-            split=config.function.split,
-            seed=config.seed,
-            device=workspace.device,
-            holdout=task.holdout,
-        )
+        procedure = Procedure(self._model, settings.folds, settings.split, config.seed, workspace.device)
+        evaluate(task, procedure, folder)
         return [folder / name for name in FILES]
 
     def _predict(self) -> list[Path]:
-        workspace, task = self._workspace, self.task
-        database = workspace.database  # It boots while the genes are ranked.
+        workspace = self._workspace
+        database = workspace.database  # It boots while the lists are written.
 
         from geneloom.graph import state
         from geneloom.graph.schema import PREDICTED, PREDICTIONS_SOURCE
@@ -111,9 +125,7 @@ class FunctionRun:
         from geneloom.pipeline.predict import FILES, predict
 
         check = self._domain_verdicts if check_sources(workspace.config) else None
-        predictions = predict(
-            task.evidence, task.labels, workspace.out, term_names=task.term_names, domains=check
-        )
+        predictions = predict(workspace.out, Tables(workspace.out), check)
         edges = predictions.rename(columns={"gene": "start", "term": "end"}).assign(model=self._model)
         writer = Writer(loaded_database(workspace))
         replaces = PREDICTIONS_SOURCE in state.sources(database)

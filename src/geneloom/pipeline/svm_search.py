@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from geneloom.files import write_tsv
 from geneloom.pipeline.embed import embed_layers
@@ -22,10 +23,14 @@ def search_grid(workspace: Workspace, terms: Sequence[str]) -> str:
         from geneloom.ml.function.ddemon.svm_grid import svm_grid
         from geneloom.ml.function.evaluation.folds import assign_folds
 
-        task = FunctionRun(workspace, "svm", terms).task
-        units = task.evidence.groups if settings.split == "group" else np.arange(len(task.evidence.genes))
-        fold_of = assign_folds(units, settings.folds, seed)
-        write_tsv(workspace.out / SVM_GRID, svm_grid(task.evidence, task.labels, fold_of, seed=seed))
+        tables = {}
+        for branch in FunctionRun(workspace, "svm", terms).task.branches:
+            evidence = branch.evidence
+            units = evidence.groups if settings.split == "group" else np.arange(len(evidence.genes))
+            fold_of = assign_folds(units, settings.folds, seed)
+            tables[branch.name] = svm_grid(evidence, branch.labels, fold_of, seed=seed)
+        table = pd.concat(tables, names=["branch", None]).reset_index("branch", drop=len(tables) == 1)
+        write_tsv(workspace.out / SVM_GRID, table)
         return [workspace.out / SVM_GRID]
 
     inputs = export_layers(workspace) | embed_layers(workspace)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from geneloom.loaders import spec
 from geneloom.loaders.spec import Reading
+from geneloom.ml.function.bases import FAMILY
 from geneloom.sources.elements import GENE, Edge, Node, verbs
 from geneloom.sources.kind import Context, DefaultLayer, Kind, ends, shared_node
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from geneloom.loaders.table import Table
 
 DOMAIN = Node("Domain", ("name",), noun="domain", caption="name", colour="#e8bcd5")
-HAS_DOMAIN = Edge("HAS_DOMAIN", GENE, DOMAIN, verb=verbs("has", "is also in"))
+HAS_DOMAIN = Edge("HAS_DOMAIN", GENE, DOMAIN, verb=verbs("has", "is also in"), basis=FAMILY)
 
 
 class Domains(spec.Domains, Kind):

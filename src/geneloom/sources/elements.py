@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from geneloom.ml.function.bases import FAMILY, NETWORK
+
 
 @dataclass(frozen=True)
 class Node:
@@ -55,6 +57,7 @@ class Edge:
         values: Its other properties. A layer multiplies the `weight` of its edges, 1 where there is none.
         verb: What joins the two nodes in a sentence of evidence. An edge without one is in no layer.
         details: The properties that `verb` needs.
+        basis: What predictions.tsv calls a prediction that rests on such edges.
     """
 
     type: str
@@ -64,6 +67,7 @@ class Edge:
     values: tuple[str, ...] = ()
     verb: Callable[[Crossing], str] | None = field(default=None, compare=False)
     details: tuple[str, ...] = ()
+    basis: str = NETWORK
 
     @property
     def properties(self) -> tuple[str, ...]:
@@ -98,5 +102,6 @@ HOMOLOG_OF = Edge(
     values=("identity", "coverage", "evalue", "bits", "length", "weight"),
     verb=_homology,
     details=("identity", "length"),
+    basis=FAMILY,
 )
 """Between two species it runs from the target's gene. Its properties are known only for aligned proteins."""

@@ -11,6 +11,7 @@ from pydantic import Field
 from geneloom.errors import InputError
 from geneloom.loaders import spec
 from geneloom.loaders.spec import Reading, Subject
+from geneloom.ml.function.bases import FAMILY
 from geneloom.sources.elements import GENE, HOMOLOG_OF, Edge, Node, verbs
 from geneloom.sources.kind import Context, DefaultLayer, Kind, ends, relationship, shared_node
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from geneloom.loaders.table import Table
 
 HOMOLOG_GROUP = Node("HomologGroup", noun="group", colour="#9fdcc6")
-IN_GROUP = Edge("IN_GROUP", GENE, HOMOLOG_GROUP, verb=verbs("is in", "also holds"))
+IN_GROUP = Edge("IN_GROUP", GENE, HOMOLOG_GROUP, verb=verbs("is in", "also holds"), basis=FAMILY)
 
 
 class Homologs(spec.Homologs, Kind):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from geneloom.loaders import spec
 from geneloom.loaders.spec import Reading
+from geneloom.ml.function.bases import TANDEM
 from geneloom.sources.elements import GENE, Crossing, Edge, Node
 from geneloom.sources.kind import Context, DefaultLayer, Kind, relationship
 
@@ -22,7 +23,7 @@ def _verb(crossing: Crossing) -> str:
     return "lies next to" if steps == 1 else f"lies {steps} genes from"
 
 
-NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, ("steps",))
+NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, ("steps",), basis=TANDEM)
 
 
 class Positions(spec.Positions, Kind):

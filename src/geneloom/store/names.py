@@ -24,7 +24,7 @@ SCORES = "scores.parquet"
 EXTENSION_SCORES = "extension_scores.parquet"
 CONTRIBUTIONS = "contributions.npz"
 METRICS = "metrics.tsv"
-CALIBRATION = "calibration.json"
+CANDIDATES = "candidates.parquet"
 EVALUATION = "evaluation.json"
 
 # The predict stage.
@@ -43,7 +43,7 @@ RUN_FILES = (
     EXTENSION_SCORES,
     CONTRIBUTIONS,
     METRICS,
-    CALIBRATION,
+    CANDIDATES,
     EVALUATION,
     PREDICTIONS,
     EXTENSIONS,

@@ -89,6 +89,12 @@ class Evaluation(TypedDict):
     layers: list[dict[str, Any]]
     calibration: list[dict[str, Any]]
     holdout: NotRequired[dict[str, Any] | None]
+    branches: NotRequired[list[dict[str, Any]]]
+    linked_ap: NotRequired[float | None]
+    left_out: NotRequired[list[str]]
+    later: NotRequired[dict[str, Any] | None]
+    extension: NotRequired[dict[str, Any] | None]
+    doubts: NotRequired[dict[str, int]]
 
 
 class PredictionCounts(TypedDict):
@@ -102,6 +108,8 @@ class PredictionCounts(TypedDict):
     paper_cut: int
     unknown: int
     unknown_without_evidence: int
+    extensions: NotRequired[int]
+    doubts: NotRequired[int]
 
 
 def read_record(out: Path) -> Provenance:

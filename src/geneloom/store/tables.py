@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from geneloom.config import Config
 from geneloom.files import read_tsv
+from geneloom.graph.metapath import Metapath
 from geneloom.layer_paths import require_layers
 from geneloom.store import names
 from geneloom.store.records import read_layer_summaries
@@ -29,7 +30,7 @@ _ADDED_TABLES = ("negations",)
 
 _TEXT_COLUMNS = (
     *("gene", "term", "term_name", "evidence", "split", "model"),
-    *("basis", "symbol", "description", "position", "homolog"),
+    *("basis", "symbol", "description", "position", "homolog", "rival", "rival_name"),
 )
 """In any result table these stay text, or the term 26.20 would become 26.2."""
 
@@ -50,10 +51,10 @@ class Tables(dict[str, "pd.DataFrame"]):
     """The tables of the layers stage by name, each read when it is first asked for."""
 
     def __init__(self, out: Path) -> None:
-        self._out = out
+        self.out = out
 
     def __missing__(self, name: str) -> pd.DataFrame:
-        self[name] = read_table(self._out, name)
+        self[name] = read_table(self.out, name)
         return self[name]
 
 
@@ -70,6 +71,11 @@ def read_layers(out: Path, layers: Iterable[str]) -> dict[str, Layer]:
     from geneloom.ml.layer import Layer
 
     return {name: Layer.load(names.layer_file(out, name)) for name in layers}
+
+
+def read_metapaths(out: Path, target: str) -> dict[str, Metapath]:
+    """The metapath of each exported layer."""
+    return {name: Metapath.parse(layer["path"], target) for name, layer in read_layer_summaries(out).items()}
 
 
 def embedded_layers(config: Config, out: Path) -> list[str]:

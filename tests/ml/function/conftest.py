@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from geneloom.ml.function.inputs import Evidence, Labels
+from geneloom.ml.function.inputs import Branch, Evidence, Labels, OwnAnnotations
 
 
 @pytest.fixture(scope="session")
@@ -41,3 +41,17 @@ def planted(layer_of):
         return replace(evidence, embeddings={"articles": embedding}), labels, truth
 
     return make
+
+
+@pytest.fixture(scope="session")
+def branch_of():
+    """Make a branch whose ontology is just the scored terms."""
+
+    def branch_of(evidence, labels):
+        terms = np.arange(len(evidence.terms))
+        own = OwnAnnotations(
+            labels.matrix, evidence.parents + sparse.eye_array(len(terms), dtype=bool), terms
+        )
+        return Branch("", evidence, labels, own, sparse.csr_array(labels.matrix.shape, dtype=bool))
+
+    return branch_of

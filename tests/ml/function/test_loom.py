@@ -1,21 +1,25 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
+from geneloom.errors import InputError
+from geneloom.ml import Loom
 from geneloom.ml.function.evaluation.baselines import LabelPropagation, Network
 from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.loom import model as loom
-from geneloom.ml.function.loom.corrections import Background
+from geneloom.ml.function.loom.corrections import RelatedTerms
 from geneloom.ml.function.loom.features import Features
-from geneloom.ml.function.loom.model import Loom
+from geneloom.ml.function.loom.model import LoomModel
 from geneloom.ml.function.loom.stacker import MEMBERS, WIDTH, Examples, Stacker, loss_gradient, named_parts
 from geneloom.ml.function.solve import logistic_regression, ridge_weights
-from geneloom.ml.function.views import View, build_views
+from geneloom.ml.function.views import View
 
 
 def unknown_ap(model, labels, truth):
@@ -26,7 +30,7 @@ def unknown_ap(model, labels, truth):
 def test_beats_label_propagation_and_credits_the_informative_layers(planted):
     evidence, labels, truth = planted()
     unknown = np.flatnonzero(~labels.known)
-    scores, steps = Loom(evidence).explain(labels, unknown)
+    scores, steps = LoomModel(evidence).explain(labels, unknown)
     propagation = LabelPropagation([Network(layer) for layer in evidence.layers.values()], len(truth), 0)
     assert mean_ap(scores, sparse.csr_array(truth[unknown])) > unknown_ap(propagation, labels, truth)
     articles, partners, noise = steps.swapaxes(0, 1)[:, truth[unknown]].mean(axis=1)
@@ -37,19 +41,19 @@ def test_beats_label_propagation_and_credits_the_informative_layers(planted):
 def test_terms_in_several_blocks_keep_their_columns(planted, monkeypatch):
     monkeypatch.setattr(loom, "_TERMS_AT_ONCE", 3)
     evidence, labels, truth = planted()
-    assert unknown_ap(Loom(evidence), labels, truth) > 0.85
+    assert unknown_ap(LoomModel(evidence), labels, truth) > 0.85
 
 
 def test_a_reference_species_annotations_are_enough(planted):
     evidence, labels, truth = planted()
     evidence = replace(evidence, layers={}, transfers={"other": sparse.csr_array(truth, dtype=np.float32)})
-    assert unknown_ap(Loom(evidence), labels, truth) > 0.99
+    assert unknown_ap(LoomModel(evidence), labels, truth) > 0.99
 
 
 def test_one_known_gene_and_a_layer_without_edges_give_finite_scores(planted, layer_of):
     evidence, _, truth = planted(40)
     empty = layer_of(np.zeros((40, 40)), symmetric=True)
-    model = Loom(replace(evidence, layers={**evidence.layers, "empty": empty}))
+    model = LoomModel(replace(evidence, layers={**evidence.layers, "empty": empty}))
     one = Labels(sparse.csr_array(truth), np.ones(40, bool)).hiding(np.arange(40) > 0)
     assert np.isfinite(model.score(one, np.arange(1, 40))).all()
 
@@ -117,13 +121,34 @@ def test_logistic_regression_matches_scikit_learn():
     np.testing.assert_allclose(logistic_regression(design, truth, 0, 2.0), expected, atol=0.01)
 
 
-def test_the_background_lowers_obscure_genes_and_lifts_related_terms_but_spares_sure_scores(planted):
-    evidence, labels, truth = planted()
-    labels = labels.hiding(np.arange(400) >= 390)
-    background = Background(evidence, build_views(evidence.layers), labels)
-    flat = background.applied(np.full(truth.shape, 0.01, np.float32), np.arange(400))
-    assert flat[390:, 2].max() < 0.8 * np.median(flat[:390, 2])
+def test_related_terms_lift_a_low_score_and_spare_a_sure_one(planted):
     sure_of_a = np.where(np.arange(7) == 0, 0.99, 0.01).astype(np.float32)[None]
-    corrected = background.applied(sure_of_a, np.array([395]))[0]
+    corrected = RelatedTerms(planted()[1]).applied(sure_of_a)[0]
     assert corrected[0] > 0.97
     assert corrected[6] > 1.5 * corrected[2]
+
+
+def test_evidence_that_no_known_gene_has_moves_no_score(planted, layer_of):
+    evidence, labels, truth = planted()
+    unknown = np.flatnonzero(~labels.known)
+    shares = sparse.csr_array(truth * ~labels.known[:, None], dtype=np.float32)
+    steps = LoomModel(replace(evidence, transfers={"other": shares})).explain(labels, unknown)[1]
+    assert not steps[:, -1].any()
+
+
+def test_the_estimator_scores_unlabelled_genes_and_gains_from_their_group_mates(planted):
+    evidence, _, truth = planted()
+    genes = evidence.layers["noise"].genes
+    table, unlabelled = pd.DataFrame(truth[:, :6], genes, [*"abcdef"]), genes[::8]
+    labels, groups = table.drop(unlabelled), pd.Series(evidence.groups, genes)
+
+    def accuracy(*arguments):
+        found = clone(Loom(folds=2)).fit(*arguments).predict_proba(unlabelled)
+        return (found.idxmax(axis=1) == table.loc[unlabelled].idxmax(axis=1).to_numpy()).mean()
+
+    noise = [evidence.layers["noise"]]
+    assert accuracy(noise, labels) < 0.4 < 0.9 < accuracy(noise, labels, groups)
+    with pytest.raises(InputError, match="'other', which is no gene"):
+        Loom().fit(noise, labels.rename(index={genes[1]: "other"}))
+    with pytest.raises(InputError, match="crosstab"):
+        Loom().fit(noise, labels.reset_index())

@@ -94,9 +94,8 @@ def test_later_annotations_rank_among_the_genes_that_lacked_the_term():
     earlier, later = (Labels(sparse.csr_array(np.arange(5)[:, None] < n), known) for n in (1, 2))
     scores = np.array([[9.0], [3], [4], [2], [1]])
     summary = holdout_summary(
-        scores, np.ones(5), earlier, new_annotations(earlier, later.matrix), later.matrix
+        scores, scores, np.ones(5), earlier, new_annotations(earlier, later.matrix), later.matrix
     )
     assert (summary["direct_annotations"], summary["direct_percentile"]) == (1, 62.5)
     assert (summary["annotations"], summary["mean_percentile"], summary["degree_percentile"]) == (1, 62.5, 50)
-    with pytest.raises(InputError, match="adds no annotation"):
-        new_annotations(earlier, earlier.matrix)
+    assert not new_annotations(earlier, earlier.matrix).nnz

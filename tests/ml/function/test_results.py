@@ -13,22 +13,35 @@ from scipy import sparse
 from sklearn.metrics import average_precision_score
 
 from geneloom.errors import InputError, StudyError
+from geneloom.labels.task import Task
+from geneloom.ml.function.assessment import Procedure
 from geneloom.ml.function.contributions import read_contributions
 from geneloom.ml.function.inputs import Holdout, Labels
 from geneloom.pipeline import evaluate, predict
 
 
-def run(out, evidence, labels, **options):
-    evaluate.evaluate(evidence, labels, out, folds=2, **options)
-    return predict.predict(evidence, labels, out, term_names={"a": "=first"})
+@pytest.fixture(scope="module")
+def run(branch_of):
+    def run(out, evidence, labels, later=None, **options):
+        holdout = later and Holdout(None, later.matrix, later.matrix, later)
+        branch = replace(branch_of(evidence, labels), holdout=holdout)
+        evaluate.evaluate(Task([branch]), Procedure(folds=2, **options), out)
+        texts = dict.fromkeys(["symbol", "description", "chromosome", "start", "end"], pd.NA)
+        genes = pd.DataFrame({"gene": evidence.genes, **texts}, dtype="string")
+        terms = pd.DataFrame({"term": ["a"], "name": ["=first"]})
+        return predict.predict(
+            out, {"genes": genes, "terms": terms, "homologs": genes[:0].assign(homolog="")}
+        )
+
+    return run
 
 
 @pytest.fixture(scope="module")
-def study(planted, tmp_path_factory):
+def study(planted, tmp_path_factory, run):
     evidence, labels, truth = planted(800)
     out = tmp_path_factory.mktemp("results")
     later = Labels(sparse.csr_array(truth), np.ones(len(truth), bool))
-    run(out, evidence, labels, holdout=Holdout(evidence, labels, later.matrix, later.matrix))
+    run(out, evidence, labels, later)
     return out, evidence, labels, later
 
 
@@ -73,12 +86,13 @@ def test_predictions_are_for_unknown_genes_with_evidence_and_as_precise_as_state
     assert not labels.known[genes].any()
     assert genes.max() < 790
     assert table["precision"].is_monotonic_decreasing
-    assert table.sort_values("rank").groupby("term")["score"].is_monotonic_decreasing.all()
+    assert (table["precision"] <= table["held_out_precision"]).all()
+    assert table.sort_values("rank").groupby("term")["precision"].is_monotonic_decreasing.all()
     assert set(table.loc[table["term"] == "a", "term_name"]) == {"'=first"}
-    confident = table["precision"] >= 0.8
+    confident = table["held_out_precision"] >= 0.8
     assert confident.sum() > 100
     assert later.matrix[genes, terms][confident].mean() == pytest.approx(
-        table["precision"][confident].mean(), abs=0.05
+        table["held_out_precision"][confident].mean(), abs=0.05
     )
 
     best = table.iloc[0]
@@ -87,10 +101,10 @@ def test_predictions_are_for_unknown_genes_with_evidence_and_as_precise_as_state
     assert best["evidence"].startswith(f"{first} {added[first] / sum(max(v, 0) for v in added.values()):.0%}")
 
 
-def test_the_same_seed_gives_the_same_bytes_without_threads(study, tmp_path):
+def test_the_same_seed_gives_the_same_bytes_without_threads(study, tmp_path, run):
     out, evidence, labels, later = study
     with joblib.parallel_config(backend="sequential"):
-        run(tmp_path, evidence, labels, holdout=Holdout(evidence, labels, later.matrix, later.matrix))
+        run(tmp_path, evidence, labels, later)
     for name in (*evaluate.FILES, *predict.FILES):
         assert (tmp_path / name).read_bytes() == (out / name).read_bytes(), name
 
@@ -106,7 +120,7 @@ def test_contributions_are_read_with_numpy_alone(study, tmp_path):
         read_contributions(tmp_path / "cut.npz", "G00000", "a")
 
 
-def test_a_paper_model_with_one_term_and_no_homolog_groups(planted, tmp_path):
+def test_a_paper_model_with_one_term_and_no_homolog_groups(planted, tmp_path, run):
     evidence, labels, _ = planted()
     evidence = replace(
         evidence, terms=evidence.terms[:1], parents=sparse.csr_array((1, 1)), groups=np.arange(400)
@@ -117,14 +131,14 @@ def test_a_paper_model_with_one_term_and_no_homolog_groups(planted, tmp_path):
     assert not json.loads((tmp_path / "evaluation.json").read_text())["splits_differ"]
 
 
-def test_a_study_with_no_unknown_gene_and_a_term_of_one_gene_runs(planted, tmp_path):
+def test_a_study_with_no_unknown_gene_and_a_term_of_one_gene_runs(planted, tmp_path, run):
     evidence, _, truth = planted(60)
     truth[:, 5] = np.arange(60) == 0
     assert run(tmp_path, evidence, Labels(sparse.csr_array(truth), np.ones(60, bool))).empty
     assert pd.read_csv(tmp_path / "metrics.tsv", sep="\t")["ap"].notna().all()
 
 
-def test_terms_that_tell_no_genes_apart_are_refused(planted, tmp_path):
+def test_terms_that_tell_no_genes_apart_are_refused(planted, tmp_path, run):
     evidence = planted(60)[0]
     with pytest.raises(InputError, match="nothing to tell apart"):
         run(tmp_path, evidence, Labels(sparse.csr_array(np.ones((60, 7), bool)), np.ones(60, bool)))

@@ -1,3 +1,3 @@
 UNWIND $paths AS ids UNWIND range(1, size(ids) - 1) AS i
-MATCH (a:Gene|Article|HomologGroup|Domain|Term {id: ids[i - 1]})-[r:!PREDICTED]-(b {id: ids[i]})
+MATCH (a:<<labels>> {id: ids[i - 1]})-[r:!PREDICTED]-(b {id: ids[i]})
 RETURN DISTINCT a, r, b

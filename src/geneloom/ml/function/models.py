@@ -44,11 +44,13 @@ class Description:
 class Recipe:
     """Where a model's class is, as "module:Class", and the keywords that it gets beside `seed` and `device`.
 
-    A module that starts with a dot is in this package.
+    A module that starts with a dot is in this package. A model that `shares_terms` learns each term from
+    all, so it is fitted to all the study's terms whichever the user names.
     """
 
     place: str
     needs_embeddings: bool = True
+    shares_terms: bool = False
     options: dict[str, Any] = field(default_factory=dict)
 
     def model_class(self) -> Any:
@@ -59,15 +61,15 @@ class Recipe:
 
 _OVERSAMPLED = {"oversampling": 5}  # The DDeMON paper leaves the factor open.
 MODELS = {
-    "loom": Recipe(".loom.model:Loom", needs_embeddings=False),
+    "loom": Recipe(".loom.model:LoomModel", needs_embeddings=False, shares_terms=True),
     "svm": Recipe(".ddemon.svm:Svm"),
     "svm-balanced": Recipe(".ddemon.svm:Svm", options={"balanced": True}),
     "gbm": Recipe(".ddemon.gbm:Gbm"),
-    "dnn": Recipe(".ddemon.dnn:Dnn"),
-    "dnn-large": Recipe(".ddemon.dnn:Dnn", options={"large": True}),
+    "dnn": Recipe(".ddemon.dnn:Dnn", shares_terms=True),
+    "dnn-large": Recipe(".ddemon.dnn:Dnn", shares_terms=True, options={"large": True}),
     "svm-oversampled": Recipe(".ddemon.svm:Svm", options=_OVERSAMPLED),
     "gbm-oversampled": Recipe(".ddemon.gbm:Gbm", options=_OVERSAMPLED),
-    "dnn-oversampled": Recipe(".ddemon.dnn:Dnn", options=_OVERSAMPLED),
+    "dnn-oversampled": Recipe(".ddemon.dnn:Dnn", shares_terms=True, options=_OVERSAMPLED),
     "ddemon": Recipe(".ddemon.aggregation:Ddemon"),
     "ddemon-min": Recipe(".ddemon.aggregation:Ddemon", options={"aggregate": "min"}),
     "ddemon-max": Recipe(".ddemon.aggregation:Ddemon", options={"aggregate": "max"}),

@@ -15,7 +15,8 @@ from geneloom.ml.kernels.walk_cpu import CpuKernels
 
 Product = Callable[[np.ndarray], np.ndarray]
 _TINY = np.float32(1e-20)
-_NEWTON_STEPS, _SETTLED = 20, 0.1
+# A gain in log-likelihood of under 0.1 is far below what chance gives one coefficient, which is 0.5.
+_NEWTON_STEPS, _SETTLED = 30, 0.1
 
 
 def conjugate_gradients(system: Product, targets: np.ndarray, steps: int) -> np.ndarray:
@@ -69,20 +70,29 @@ def ridge_weights(profiles: sparse.csr_array, targets: np.ndarray, penalty: floa
 
 
 def logistic_regression(
-    design: np.ndarray, truth: np.ndarray, offsets: np.ndarray | float, penalty: float
+    design: np.ndarray,
+    truth: np.ndarray,
+    offsets: np.ndarray | float,
+    penalty: float,
+    weights: np.ndarray | float = 1.0,
 ) -> np.ndarray:
-    """The coefficients of a few columns, with an L2 penalty and `offsets` added to the log-odds."""
+    """The coefficients of a few columns, by Newton's method with an L2 penalty.
+
+    `offsets` are added to the log-odds, which scikit-learn's regression has no way to do.
+    """
 
     def loss(coefficients: np.ndarray) -> float:
         log_odds = offsets + design @ coefficients
-        return np.logaddexp(0, log_odds).sum() - truth @ log_odds + penalty / 2 * coefficients @ coefficients
+        errors = weights * (np.logaddexp(0, log_odds) - truth * log_odds)
+        return errors.sum() + penalty / 2 * coefficients @ coefficients
 
     coefficients = np.zeros(design.shape[1])
     best = loss(coefficients)
     for _ in range(_NEWTON_STEPS):
         expected = expit(offsets + design @ coefficients)
-        curvature = design.T * (expected * (1 - expected)) @ design + penalty * np.eye(len(coefficients))
-        step = np.linalg.solve(curvature, (truth - expected) @ design - penalty * coefficients)
+        variances = weights * expected * (1 - expected)
+        curvature = design.T * variances @ design + penalty * np.eye(len(coefficients))
+        step = np.linalg.solve(curvature, (weights * (truth - expected)) @ design - penalty * coefficients)
         while (reached := loss(coefficients + step)) > best + _SETTLED:
             step /= 2
         coefficients += step

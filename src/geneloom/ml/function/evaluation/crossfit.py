@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, runtime_checkable
 
@@ -11,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from geneloom.ml.function.hierarchy import under_ancestors
-from geneloom.ml.function.inputs import Evidence, Labels
+from geneloom.ml.function.inputs import Evidence, Labels, Scored
 from geneloom.ml.function.models import Model
 from geneloom.ml.parallel import parallel_map
 
@@ -26,15 +25,6 @@ class Explaining(Protocol):
 
     def explain(self, labels: Labels, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What `score` gives, and genes by sources by terms of log-odds in int8 `contributions.STEP`s."""
-
-
-@dataclass(frozen=True)
-class Scored:
-    """Genes-by-terms `scores`, and genes by `sources` by terms of `steps`; a model may name no sources."""
-
-    scores: np.ndarray
-    steps: np.ndarray
-    sources: list[str]
 
 
 def cross_fit(

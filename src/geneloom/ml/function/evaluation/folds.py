@@ -8,6 +8,8 @@ from geneloom.errors import InputError
 from geneloom.ml.function.inputs import Labels
 
 SPLITS = ("group", "gene")
+# A group of over this share of a fold is placed first, or it would unbalance the folds beside it.
+_LARGE_SHARE = 0.1
 
 
 def assign_folds(groups: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -22,9 +24,18 @@ def assign_folds(groups: np.ndarray, count: int, seed: int) -> np.ndarray:
         raise InputError(f"Cross-validation needs at least 2 folds, not {count}.")
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.random.default_rng(seed).permutation(len(sizes))
-    middles = np.empty(len(sizes))
-    middles[order] = np.cumsum(sizes[order]) - sizes[order] / 2
-    return (middles * count / len(groups)).astype(np.int64)[group_of]
+    is_large = sizes > _LARGE_SHARE * len(groups) / count
+    fold_of, filled = np.empty(len(sizes), np.int64), np.zeros(count)
+    for group in sorted(order[is_large[order]], key=lambda group: -sizes[group]):
+        fold_of[group] = filled.argmin()
+        filled[fold_of[group]] += sizes[group]
+
+    # The small groups, in random order, fill what room the large ones have left.
+    small, room = order[~is_large[order]], np.maximum(len(groups) / count - filled, 0)
+    middles = np.cumsum(sizes[small]) - sizes[small] / 2
+    if len(small):
+        fold_of[small] = np.searchsorted(np.cumsum(room) / room.sum() * sizes[small].sum(), middles, "right")
+    return fold_of[group_of]
 
 
 def split_folds(groups: np.ndarray, count: int, seed: int) -> dict[str, np.ndarray]:

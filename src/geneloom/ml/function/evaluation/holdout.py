@@ -7,28 +7,27 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from geneloom.errors import InputError
 from geneloom.ml.function.inputs import Labels
 
 
 def new_annotations(labels: Labels, later: sparse.csr_array) -> sparse.csr_array:
     """Terms by genes: the annotations of `later` that `labels` lacks."""
-    new = sparse.csr_array((later > labels.matrix).T)
-    if not new.nnz:
-        raise InputError(
-            "The holdout adds no annotation to the terms of this study. "
-            "Choose an earlier date or a later file, or remove the holdout."
-        )
-    return new
+    return sparse.csr_array((later > labels.matrix).T)
 
 
 def holdout_summary(
-    scores: np.ndarray, degree: np.ndarray, labels: Labels, new: sparse.csr_array, stated: sparse.csr_array
+    scores: np.ndarray,
+    extended: np.ndarray,
+    degree: np.ndarray,
+    labels: Labels,
+    new: sparse.csr_array,
+    stated: sparse.csr_array,
 ) -> dict[str, Any]:
     """Percentiles of the new annotations, each among the genes that did not have its term.
 
     Args:
         scores: Genes by terms.
+        extended: The scores that also use each gene's own earlier annotations.
         degree: For each gene. Well-studied genes gain annotations sooner, so this is the score to beat.
         labels: The earlier annotations.
         new: What `new_annotations` gave.
@@ -42,7 +41,11 @@ def holdout_summary(
         found = column[new.indices[new.indptr[term] : new.indptr[term + 1]]]
         return 50 * (np.searchsorted(rivals, found) + np.searchsorted(rivals, found, "right")) / len(rivals)
 
-    by_model = np.concatenate([percentiles(scores[:, term].copy(), term) for term in terms])
+    by_model, by_extension = (
+        np.concatenate([percentiles(table[:, term].copy(), term) for term in terms])
+        for table in (scores, extended)
+    )
+    of_known = by_extension[labels.known[new.indices]]
     direct = by_model[stated.T.tocsr()[new.nonzero()]]
     return {
         "annotations": int(new.nnz),
@@ -53,5 +56,6 @@ def holdout_summary(
         "direct_percentile": float(direct.mean()) if len(direct) else None,
         "median_percentile": float(np.median(by_model)),
         "top_tenth": float(np.mean(by_model >= 90)),
+        "extension_percentile": float(of_known.mean()) if len(of_known) else None,
         "degree_percentile": float(np.concatenate([percentiles(degree, term) for term in terms]).mean()),
     }

@@ -122,13 +122,15 @@ def term_metrics(
 def summarise(scores: np.ndarray, truth: sparse.csr_array, table: pd.DataFrame) -> dict[str, Any]:
     """Means over terms of `table`, which `term_metrics` gave, with Fmax and the mean PR and ROC curves."""
     table = table.dropna()
+    independent = _independent_terms(truth[:, table.index])
     summary: dict[str, Any] = {}
     for name in ("auc", "ap"):
         errors = (table[f"{name}_high"] - table[f"{name}_low"]) / (2 * _Z95)
-        summary[name] = _mean_with_interval(table[name].to_numpy(), errors.to_numpy())
+        summary[name] = _mean_with_interval(table[name].to_numpy(), errors.to_numpy(), independent)
     for count in TOP_COUNTS:
         shares = table[f"precision_at_{count}"].to_numpy()
-        summary[f"precision_at_{count}"] = _mean_with_interval(shares, np.sqrt(shares * (1 - shares) / count))
+        errors = np.sqrt(shares * (1 - shares) / count)
+        summary[f"precision_at_{count}"] = _mean_with_interval(shares, errors, independent)
 
     precisions, true_rates = [], []
     for term in ranked_terms(scores, truth):
@@ -179,8 +181,19 @@ def wilson_interval(share: Any, observations: Any) -> tuple[Any, Any]:
     return np.clip(low, 0, share), np.clip(high, share, 1)
 
 
-def _mean_with_interval(values: np.ndarray, errors: np.ndarray) -> dict[str, float]:
+def _independent_terms(truth: sparse.csr_array) -> float:
+    """The effective number of terms (Kish 1965), with the cosine of two terms' genes as their correlation.
+
+    >>> _independent_terms(sparse.csr_array([[1, 1], [0, 0]])), _independent_terms(sparse.eye_array(2))
+    (1.0, 2.0)
+    """
+    members = truth.astype(float)
+    total = members @ members.sum(axis=0) ** -0.5
+    return float(truth.shape[1] ** 2 / (total @ total))
+
+
+def _mean_with_interval(values: np.ndarray, errors: np.ndarray, independent: float) -> dict[str, float]:
     """The spread between terms sets the interval, unless the terms' own errors are larger."""
     mean = float(values.mean())
-    reach = _Z95 * float(np.sqrt(max(values.var(), np.mean(errors**2)) / len(values)))
+    reach = _Z95 * float(np.sqrt(max(values.var(), np.mean(errors**2)) / independent))
     return {"mean": mean, "low": max(mean - reach, 0.0), "high": min(mean + reach, 1.0)}

@@ -35,13 +35,12 @@ class FeatureBuilder:
             genes,
         )
         self._mates = _GroupMates(evidence.groups, genes)
-        known_in_group = np.bincount(evidence.groups, labels.known)[evidence.groups]
+        known_in_group = labels.known_in_group(evidence.groups)
         # Copies are not independent, so each known gene in a group of n is weighted by 1/√n.
         self._sample_weights = labels.known * inverse(known_in_group, 0.5)
         self._known_degrees = [view.votes @ self._sample_weights for view in views]
 
-        known_mates = known_in_group[genes]
-        self._context = [np.log1p(self._mates.counts), np.log1p(known_mates), known_mates > 0]
+        self._context = [np.log1p(self._mates.counts)]
         self._context += [
             np.log1p(_DEGREE_SCALE * known_degree[genes] / positive_mean(known_degree))
             for known_degree in self._known_degrees

@@ -1,49 +1,65 @@
-"""loom: it hides known genes in turn, reads what the layers say of them, and learns what to believe."""
+"""loom: a network that all terms share, trained on inner folds to weigh the features of the layers."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import expit
 
 from geneloom.ml.function.contributions import STEP
 from geneloom.ml.function.evaluation.folds import assign_folds
-from geneloom.ml.function.inputs import Evidence, Labels
-from geneloom.ml.function.loom.corrections import Background, TermCompetition
+from geneloom.ml.function.inputs import Evidence, Labels, Scored
+from geneloom.ml.function.loom.corrections import RelatedTerms, TermCompetition
+from geneloom.ml.function.loom.family import add_family_transfer
 from geneloom.ml.function.loom.feature_builder import FeatureBuilder
 from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.fusion import Fusion, fuse
 from geneloom.ml.function.loom.stacker import Examples, Stacker
+from geneloom.ml.function.models import Description
 from geneloom.ml.function.views import build_views
 from geneloom.ml.kernels.compiled import spans
 
 # With the column that counts the voters, a block fills four panels of the sparse kernels.
 _TERMS_AT_ONCE = 127
 _PAIRS_AT_ONCE, _GENES_AT_ONCE = 2048, 256
-# Rehearsals read about this many gene-term pairs in all, so small studies get more of them.
-_REHEARSED_PAIRS, _REHEARSAL_LIMITS = 24_000_000, (2, 20)
+# Inner folds build features for about this many gene-term pairs in all, which bounds the time of a fit.
+# So small studies get more of them.
+_TRAINING_PAIRS, _TRAINING_FOLD_LIMITS = 24_000_000, (2, 20)
 _INNER_FOLD_LIMITS = (5, 10)
-# Most genes are hidden with their whole group, as unknown genes are. This share is hidden alone,
-# to learn what an annotated group-mate is worth.
-_HIDDEN_ALONE = 0.04
-_MIN_SAMPLING_RATE, _MAX_EXAMPLES_PER_REHEARSAL = 0.02, 60_000
+# The sampling only trades time against noise, as an offset in the loss undoes it.
+_MIN_SAMPLING_RATE, _RATE_PER_FREQUENCY, _RATE_PER_FEATURE = 0.02, 3, 0.25
+_MAX_EXAMPLES_PER_FOLD = 60_000
 _COMPETITION_GENES = 300
 
 
-class Loom:
-    """The default function model; docs/loom.md describes it. It runs on the CPU whatever the `device`."""
+class LoomModel:
+    """The default function model; docs/methods/loom.md describes it. It runs on the CPU on any `device`."""
 
     def __init__(self, evidence: Evidence, *, seed: int = 0, device: str = "auto") -> None:
         self._evidence, self._seed = evidence, seed
         self._views = build_views(evidence.layers)
         self.sources = [*evidence.layers, *evidence.transfers]
-        # Terms are dealt out like cards, so that each block is a fair sample of them all.
+        # Terms are interleaved, so that each block is a fair sample of them all.
         blocks = -(-len(evidence.terms) // _TERMS_AT_ONCE)
         self._blocks = [np.arange(first, len(evidence.terms), blocks) for first in range(blocks)]
 
+    @staticmethod
+    def describe() -> Description:
+        """The report's Methods."""
+        return Description(
+            "For each gene and term, the votes of annotated genes in every layer, short random walks and a "
+            "ridge regression on the most informative layers were combined into one probability by a neural "
+            "network that all terms share, with the gene's homolog group hidden. A logistic regression then "
+            "added the annotations of the group's other genes."
+        )
+
+    def add_family_transfer(self, scored: Scored, labels: Labels, hidden: Sequence[np.ndarray]) -> None:
+        """The second stage. That a model has one tells `cross_validate` to hide whole groups from `score`."""
+        add_family_transfer(scored, self._evidence, labels, hidden, self._seed)
+
     def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
-        """Genes by terms of probabilities, for genes that are unknown in `labels`."""
+        """Genes by terms of probabilities, for genes whose homolog groups are unknown in `labels`."""
         return self.explain(labels, genes)[0]
 
     def explain(self, labels: Labels, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -64,9 +80,9 @@ class Loom:
                 by_source = few.by_source(added, len(self.sources)).swapaxes(0, 1)
                 steps[span, :, terms] = np.rint(by_source / STEP).clip(-127, 127)
             del features, few  # Or two blocks' features would be in memory at once.
-        background = Background(self._evidence, self._views, labels)
+        related = RelatedTerms(labels)
         for span in spans(len(genes), _GENES_AT_ONCE):
-            scores[span] = background.applied(scores[span], genes[span])
+            scores[span] = related.applied(scores[span])
         return scores, steps
 
     def _train(
@@ -90,14 +106,12 @@ class Loom:
     def _inner_folds(self, labels: Labels, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Masks of known genes to hide in turn."""
         groups = self._evidence.groups
-        count = int(np.clip(_REHEARSED_PAIRS // (len(groups) * len(self._blocks[0])), *_REHEARSAL_LIMITS))
+        count = int(np.clip(_TRAINING_PAIRS // (len(groups) * len(self._blocks[0])), *_TRAINING_FOLD_LIMITS))
         folds = int(np.clip(count, *_INNER_FOLD_LIMITS))
-        has_known_mates = np.bincount(groups, labels.known)[groups] > 1
         while count:
             fold_of = self._folds(folds, rng)
             for fold in np.unique(fold_of[labels.known])[:count]:
-                alone = has_known_mates & (rng.random(len(groups)) < _HIDDEN_ALONE)
-                yield labels.known & ((fold_of == fold) | alone)
+                yield labels.known & (fold_of == fold)
                 count -= 1
 
     def _folds(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -110,9 +124,12 @@ def _sample(features: Features, truth: np.ndarray, rng: np.random.Generator) -> 
     largest_feature = np.zeros(truth.shape, np.float32)
     for feature in features.combined or features.sources:
         np.maximum(largest_feature, features.pairs[feature], out=largest_feature)
-    sampling_rates = np.minimum(_MIN_SAMPLING_RATE + 3 * frequencies + 0.25 * largest_feature**4, 1)
+    sampling_rates = (
+        _MIN_SAMPLING_RATE + _RATE_PER_FREQUENCY * frequencies + _RATE_PER_FEATURE * largest_feature**4
+    )
+    sampling_rates = np.minimum(sampling_rates, 1)
     kept = truth | (rng.random(truth.shape) < sampling_rates)
-    kept &= rng.random(truth.shape) * kept.sum() < _MAX_EXAMPLES_PER_REHEARSAL
+    kept &= rng.random(truth.shape) * kept.sum() < _MAX_EXAMPLES_PER_FOLD
     genes, terms = np.nonzero(kept)
     # Rare terms weigh more than their few genes would give them.
     return (

@@ -76,6 +76,8 @@ class Stacker:
             scale = np.sqrt(second_moment / (1 - _BETA2**step)) + _EPSILON
             parameters -= rate / (1 - _BETA1**step) * first_moment / scale
         weights = hidden[:-1] / deviation[:, None]
+        # Evidence that no example had keeps its random weights, and must not move a score.
+        weights[np.ptp(examples.inputs, axis=0) == 0] = 0
         return cls(weights, hidden[-1] - mean @ weights, output / MEMBERS, float(intercepts.mean()))
 
     def log_odds(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
