@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from geneloom.ml import NeighbourConnection
 from geneloom.ml.device import DEVICES, resolve_device
 from geneloom.ml.expression.architectures import Design, build
-from geneloom.ml.expression.spec import Hyperparameters
+from geneloom.ml.expression.hyperparameters import Hyperparameters
 from geneloom.ml.expression.training import Schedule, Trainer, has_bfloat16
 
 GENES, CHANNELS, TARGETS, BATCH = 943, 11, 9520, 200

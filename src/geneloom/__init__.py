@@ -8,15 +8,29 @@ from geneloom.version import VERSION
 
 if TYPE_CHECKING:
     from geneloom import ml
-    from geneloom.pipeline.expression.inference import infer_expression
+    from geneloom.pipeline.expression.inference import ExpressionModel, infer_expression
     from geneloom.results import Results
     from geneloom.study import Study
 
 __version__ = VERSION
-__all__ = ["GeneloomError", "GeneloomWarning", "Results", "Study", "__version__", "infer_expression", "ml"]
+__all__ = [
+    "ExpressionModel",
+    "GeneloomError",
+    "GeneloomWarning",
+    "Results",
+    "Study",
+    "__version__",
+    "infer_expression",
+    "ml",
+]
 
 # Imported on first use, so that `geneloom --help` and `geneloom.ml` need no database driver.
-_MODULES = {"Study": "study", "Results": "results", "infer_expression": "pipeline.expression.inference"}
+_MODULES = {
+    "ExpressionModel": "pipeline.expression.inference",
+    "Study": "study",
+    "Results": "results",
+    "infer_expression": "pipeline.expression.inference",
+}
 
 
 def __getattr__(name: str) -> Any:

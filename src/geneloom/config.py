@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError, model
 
 from geneloom.errors import StudyError, suggest
 from geneloom.loaders.spec import EXPERIMENTAL, Section, Species
-from geneloom.ml.expression.spec import Inference
+from geneloom.ml.expression.hyperparameters import ExpressionSection
 from geneloom.sources import KINDS
 from geneloom.sources.registry import Source
 
@@ -66,7 +66,7 @@ class Config(Section):
     layers: dict[Name, CustomLayer] = Field(default_factory=dict)
     function: Function = Function()
     embedding: Embedding = Embedding()
-    expression: Inference | None = None
+    expression: ExpressionSection | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -126,6 +126,11 @@ def config_from(content: Mapping[str, Any], folder: Path) -> Config:
                 # run.json records this, and the hash of the content among the inputs.
                 source[path_key] = f"<{key} given in Python>"
                 tables.append((name, key, source[path_key], table))
+    section: Any = plain.get("expression")
+    inference = {}
+    for key in ("matrix", "samples") if isinstance(section, dict) else ():
+        if not isinstance(section.get(key), str | None):
+            inference[key], section[key] = section[key], f"<{key} given in Python>"
     config = _validated(plain, "The study")
     # The load's cache key has the name of a file's folder, so that must not be the random one.
     (folder := folder / "tables").mkdir()
@@ -135,6 +140,12 @@ def config_from(content: Mapping[str, Any], folder: Path) -> Config:
         source = config.sources[name]
         heading = source.index_heading if key == "table" else "sample"
         source.give(stand_in, write_given(table, folder, f"{name}.{key}", heading))
+    for key, table in inference.items():
+        from geneloom.loaders.given import write_given
+
+        assert config.expression
+        file = write_given(table, folder, f"[expression].{key}", None if key == "matrix" else "sample")
+        config.expression.give(section[key], file)
     return config
 
 

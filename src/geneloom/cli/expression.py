@@ -9,9 +9,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from geneloom.cli.options import device_option, pass_study
+from geneloom.store.names import MODEL_FOLDER
 
 if TYPE_CHECKING:
     from geneloom.study import Study
+
+_MODEL = click.Path(exists=True, file_okay=False, path_type=Path)
+_MATRIX = click.Path(exists=True, dir_okay=False, path_type=Path)
+_PARTS = {
+    "expression": "Expression",
+    "samples": "Expected error of each sample",
+    "genes": "Expected error of each gene",
+    "lower": "Lower ends of the 90% intervals",
+    "upper": "Upper ends of the 90% intervals",
+}
 
 
 def _list_of(
@@ -31,7 +42,7 @@ def expression() -> None:
 @expression.command()
 @pass_study
 @click.option(
-    "--model", metavar="NAME", help="blend, ncnn, dgex, gcn or linear; by default the study's, or blend."
+    "--model", metavar="NAME", help="blend (the default), ncnn, dgex, dgex-published, gcn or linear."
 )
 def train(study: Study, model: str | None) -> None:
     """Train a model, and write OUT/model, its errors and a report.
@@ -40,12 +51,12 @@ def train(study: Study, model: str | None) -> None:
     geneloom expression train study.toml --out results
     """
     _show(study.train_expression(model))
-    click.echo(f"Model: {study.out / 'model'}")
+    click.echo(f"Model: {study.out / MODEL_FOLDER}")
 
 
 @expression.command()
-@click.argument("model_dir", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("matrix", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("model_dir", type=_MODEL)
+@click.argument("matrix", type=_MATRIX)
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -53,17 +64,44 @@ def train(study: Study, model: str | None) -> None:
     help="The file to write: .tsv, .csv, .xlsx, .parquet, .gct, .gctx or .h5ad.",
 )
 @click.option("--quantile", is_flag=True, help="Map another platform or scale onto the training data's.")
+@click.option("--intervals", is_flag=True, help="Also write a 90% interval for each value.")
 @device_option
-def predict(model_dir: Path, matrix: Path, out: Path, quantile: bool, device: str) -> None:
-    """Infer genes from a matrix's landmarks, in its units and orientation.
+def predict(model_dir: Path, matrix: Path, out: Path, quantile: bool, intervals: bool, device: str) -> None:
+    """Infer the genes that a matrix lacks, and state each sample's error.
+
+    MATRIX may have any of the model's genes, by ID or alias. The result has its units and orientation.
 
     \b
     geneloom expression predict results/model landmarks.tsv --out inferred.tsv
     """
-    from geneloom.pipeline.expression.inference import errors_file, infer_expression
+    from geneloom.pipeline.expression.inference import files_beside, infer_expression
 
-    infer_expression(model_dir, matrix, out, quantile=quantile, device=device)
-    click.echo(f"Expression: {out}\nHeld-out error of each gene: {errors_file(out)}")
+    infer_expression(model_dir, matrix, out, quantile=quantile, intervals=intervals, device=device)
+    for part, file in files_beside(out, intervals).items():
+        click.echo(f"{_PARTS[part]}: {file}")
+
+
+@expression.command()
+@click.argument("model_dir", type=_MODEL)
+@click.argument("matrix", type=_MATRIX)
+@click.option("--out", type=click.Path(path_type=Path), required=True, help="A new folder for the new model.")
+@device_option
+def adapt(model_dir: Path, matrix: Path, out: Path, device: str) -> None:
+    """Adapt a model to a new tissue or platform.
+
+    MATRIX holds a few samples of it, such as twenty, in which all genes were measured.
+
+    \b
+    geneloom expression adapt results/model liver_full.tsv --out liver_model
+    """
+    from geneloom.pipeline.expression.inference import ExpressionModel
+
+    result = ExpressionModel(model_dir, device=device).adapt(matrix, out)
+    click.echo(
+        "MAE of z-scores on the {samples:,} new samples: {mae_before:.3f} before, and {mae_after:.3f} after, "
+        "with each left out in turn.".format(**result)
+    )
+    click.echo(f"Model: {out}")
 
 
 @expression.command()
@@ -77,7 +115,7 @@ def predict(model_dir: Path, matrix: Path, out: Path, quantile: bool, device: st
 def compare(
     study: Study, models: list[str] | None, depths: list[int] | None, widths: list[int] | None, shuffles: int
 ) -> None:
-    """Train models with one loss and budget, and test whether the graph helps.
+    """Train models with one split and budget, and test whether the graph helps.
 
     \b
     geneloom expression compare study.toml --depths 1,2,3 --widths 3000,6000,9000

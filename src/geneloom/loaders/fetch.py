@@ -36,9 +36,10 @@ def locate(source: BaseSource, data: Path) -> list[Path]:
 
 def sheets_of(source: BaseSource, data: Path) -> list[Path]:
     """A source's sample sheets, if it has any."""
-    if not source.side_paths:
-        return []
-    return source.given_files(source.side_paths) or _expand(source.side_paths, data, source.downloads)
+    patterns = _listed(source.side_paths or [])
+    given = [file for pattern in patterns for file in source.given_files(pattern)]
+    named = [pattern for pattern in patterns if not source.given_files(pattern)]
+    return given + (_expand(named, data, source.downloads) if named else [])
 
 
 def _listed(patterns: str | list[str]) -> list[str]:

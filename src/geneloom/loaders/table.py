@@ -48,6 +48,8 @@ class Table:
         columns: The file's column for each role, by its heading or as "column 3".
         unused: The file's other columns that hold anything.
         scale: For expression: what the values are, if the format or the headings say.
+        reliability: For expression: of each gene that a model inferred, the correlation to expect with its
+            true values.
     """
 
     rows: pd.DataFrame
@@ -63,6 +65,7 @@ class Table:
     columns: dict[str, str] = field(default_factory=dict)
     unused: tuple[str, ...] = ()
     scale: Scale | None = None
+    reliability: pd.Series | None = None
 
     @classmethod
     def of(cls, **columns: object) -> Table:

@@ -14,6 +14,7 @@ from geneloom.loaders.spec import Scale
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables.matrix import scale_of
 
+TRANSFORMS = {"counts": "Counts became log2(1 + CPM).", "linear": "Values became log2(1 + value)."}
 WHOLE_SHARE = 0.25
 """Estimated counts are whole where reads map to one place. Of values with one decimal, only 0.1 are."""
 DEPTH_RATIO = 3.0
@@ -79,6 +80,17 @@ def one_row_each(table: Table, summed: bool) -> Table:
     return table.keeping(rows.loc[highest], "a weaker probe or isoform of the gene")
 
 
+def logarithms(values: np.ndarray, per_unit: np.ndarray | float = 1) -> np.ndarray:
+    """log2(1 + value), of values in units such as a sample's reads per million."""
+    return np.log2(1 + (values / per_unit).clip(0))
+
+
+def require_reads(totals: np.ndarray, samples: list[str], where: object) -> None:
+    """Refuse counts of which a sample has none."""
+    if (totals <= 0).any():
+        raise InputError(f"{where}: the sample {samples[totals.argmin()]} has no reads. Remove it.")
+
+
 def on_log_scale(table: Table, scale: Scale, totals: np.ndarray, where: object) -> Table:
     """Counts as log2(1 + CPM), other linear values as log2(1 + value).
 
@@ -89,12 +101,8 @@ def on_log_scale(table: Table, scale: Scale, totals: np.ndarray, where: object) 
         return table
     samples, values = table.rows.columns.drop("gene"), values_of(table)
     if scale == "counts":
-        if (totals <= 0).any():
-            raise InputError(f"{where}: the sample {samples[totals.argmin()]} has no reads. Remove it.")
-        values = values / totals * 1e6
-    logs = pd.DataFrame(np.log2(1 + values.clip(0)), table.rows.index, samples)
-    table = replace(table, rows=pd.concat([table.rows["gene"], logs], axis=1))
-    table = table.noting(
-        "Counts became log2(1 + CPM)." if scale == "counts" else "Values became log2(1 + value)."
-    )
+        require_reads(totals, samples.tolist(), where)
+    logs = logarithms(values, totals / 1e6 if scale == "counts" else 1)
+    rows = pd.concat([table.rows["gene"], pd.DataFrame(logs, table.rows.index, samples)], axis=1)
+    table = replace(table, rows=rows).noting(TRANSFORMS[scale])
     return table.without(~(values > 0).any(axis=1), "never expressed")

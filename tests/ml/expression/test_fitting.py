@@ -4,13 +4,16 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from sklearn.linear_model import Ridge
 
 from geneloom.errors import InputError, StudyError
 from geneloom.ml.expression import kernel_machine, training
 from geneloom.ml.expression.architectures import Design, GraphConvolution, build
-from geneloom.ml.expression.fitting import Fitter
-from geneloom.ml.expression.spec import MODELS, Hyperparameters
-from geneloom.ml.expression.trained import ExpressionModel
+from geneloom.ml.expression.fitting import RIDGES, Fitter
+from geneloom.ml.expression.hyperparameters import MODELS, Hyperparameters
+from geneloom.ml.expression.imputation import infer
+from geneloom.ml.expression.model_folder import load_model, save_model
+from geneloom.ml.expression.trained import TrainedModel
 
 QUICK = {"width": 40, "epochs": 8, "batch": 60, "learning_rate": 0.01}
 NAMES = [f"s{row}" for row in range(300)]
@@ -18,7 +21,12 @@ NAMES = [f"s{row}" for row in range(300)]
 
 def trained(task, design):
     module, outcome = Fitter(task).fit(design)
-    return ExpressionModel.of(task, design, module, outcome, ["g003"]), outcome
+    return TrainedModel.of(task, design, module, outcome, ["g003"]), outcome
+
+
+def from_landmarks(model, landmarks, **options):
+    values = np.pad(landmarks, ((0, 0), (0, 40)), constant_values=np.nan)
+    return infer(model, values, NAMES[: len(values)], **options).values
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +40,9 @@ def test_every_model_learns_and_its_saved_errors_are_those_of_its_predictions(
 ):
     design = Design(Hyperparameters(model=name, graph_layers=2, depth=3, **QUICK), graph_of(20), graph_of(40))
     model, outcome = trained(task, design)
-    model.save(tmp_path)
+    save_model(model, tmp_path)
     test = values[task.data.split.test]
-    inferred = ExpressionModel.load(tmp_path).infer(test[:, :20], NAMES[:30])
+    inferred = from_landmarks(load_model(tmp_path), test[:, :20])
     errors = np.abs(inferred[:, :40] - test[:, 20:]).mean(0) / values[task.data.split.train, 20:].std(0)
     np.testing.assert_allclose(model.about.error, errors, atol=1e-4)
     assert model.about.correlation[0] == pytest.approx(
@@ -44,7 +52,7 @@ def test_every_model_learns_and_its_saved_errors_are_those_of_its_predictions(
     assert outcome.test < 0.9 * task.read(task.data.split.test)[1].abs().mean()
 
 
-def test_the_default_beats_least_squares_and_dgex(task, model):
+def test_the_default_beats_ridge_and_dgex(task, model):
     for name in ("linear", "dgex"):
         assert (
             model.about.error.mean()
@@ -62,23 +70,42 @@ def test_test_samples_change_nothing_in_the_model(task, task_of, values, model):
     changed = values.copy()
     changed[task.data.split.test] *= -3
     other, _ = trained(task_of(changed), model.design)
-    assert (other.infer(values[:, :20], NAMES) == model.infer(values[:, :20], NAMES)).all()
+    assert (from_landmarks(other, values[:, :20]) == from_landmarks(model, values[:, :20])).all()
 
 
 def test_constant_genes_and_repeated_samples_do_no_harm(task_of, values):
     odd = np.tile(values[:50], (2, 1))
     odd[:, [0, 25]] = 7.1
     model, outcome = trained(task_of(odd), Design(Hyperparameters(**QUICK)))
-    inferred = model.infer(values[:, :20], NAMES)
+    inferred = from_landmarks(model, values[:, :20])
     assert np.isfinite(inferred).all()
     assert (inferred[:, 5] == np.float32(7.1)).all()
     assert np.isnan(outcome.correlation[5])
 
 
-def test_linear_starts_at_least_squares(task):
+def test_linear_starts_at_the_ridge_that_suits_the_validation_samples(task_of, values):
+    task = task_of(values[:40])
     line, _ = Fitter(task).fit(Design(Hyperparameters(model="linear")).changed(epochs=0))
-    slopes = np.linalg.lstsq(*(part.numpy() for part in task.read(task.data.split.train)))[0]
-    np.testing.assert_allclose(line.weight.detach().T, slopes, atol=2e-3)
+    train, valid = ([part.numpy() for part in task.read(rows)] for rows in task.data.split[:2])
+    fits = [Ridge(ridge * len(train[0]), fit_intercept=False).fit(*train) for ridge in RIDGES]
+    best = min(fits, key=lambda fit: np.abs(fit.predict(valid[0]) - valid[1]).mean())
+    assert best is not fits[0]
+    np.testing.assert_allclose(line.weight.detach(), best.coef_, atol=2e-3)
+
+
+def test_published_dgex_is_two_halves_under_squared_error_and_momentum(task, monkeypatch):
+    monkeypatch.setattr(training, "has_bfloat16", lambda _: False)
+    settings = Hyperparameters(model="dgex-published", width=8, dropout=0)
+    network, (inputs, truth) = build(Design(settings), 20, 40, 240), task.read(task.data.split.train)
+    assert [half[-1].out_features for half in network.halves] == [20, 20]
+    trainer, last = training.MomentumTrainer(network, training.Schedule(0.01), "cpu"), network.halves[1][-1]
+    trainer.losses, velocity = [3.0, 2.0, 2.5], 0
+    trainer._set_rate(0)
+    for _ in range(2):
+        before, hidden = last.weight.detach().clone(), network.halves[1][:-1](inputs).detach()
+        velocity = 0.5 * velocity + 2 * (last(hidden).detach() - truth[:, 20:]).T @ hidden / len(hidden)
+        trainer.step(inputs, truth)
+        torch.testing.assert_close(last.weight.detach(), before - 0.01 * 0.9 * 3 * velocity)
 
 
 def test_parameter_counts_are_the_papers(graph_of):
@@ -116,15 +143,15 @@ def test_training_stops_early_and_keeps_the_best_epoch(task_of):
     assert outcome.valid == pytest.approx(outcome.history.min(), abs=2e-3)
 
 
-@pytest.mark.parametrize("damaged", [False, True])
-def test_an_interrupted_run_ends_as_an_unbroken_one(task, tmp_path, monkeypatch, capsys, damaged):
-    design, fitter = Design(Hyperparameters(model="dgex", **QUICK)), Fitter(task, scratch=tmp_path)
+@pytest.mark.parametrize(("name", "damaged"), [("dgex", False), ("dgex", True), ("dgex-published", False)])
+def test_an_interrupted_run_ends_as_an_unbroken_one(task, tmp_path, monkeypatch, capsys, name, damaged):
+    design, fitter = Design(Hyperparameters(model=name, **QUICK)), Fitter(task, scratch=tmp_path)
     step, left = training.Trainer.step, iter(range(14))
 
     def interrupted(*arguments):
         if next(left, None) is None:
             raise KeyboardInterrupt
-        step(*arguments)
+        return step(*arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(training, "CHECKPOINT_SECONDS", 0)
@@ -140,18 +167,12 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(task, tmp_path, monkeypatch,
     assert not checkpoint.exists()
 
 
-def test_a_few_missing_landmarks_are_imputed_and_many_refused(model, values, capsys):
+def test_a_missing_landmark_is_imputed(model, values):
     gaps = values[:, :20].copy()
     gaps[:, 3], gaps[7, 4] = np.nan, np.nan
-    inferred = model.infer(gaps, NAMES)
-    assert "g003, g004" in capsys.readouterr().err
+    inferred = from_landmarks(model, gaps)
     assert np.abs(inferred[:, 40] - values[:, 3]).mean() < 0.2 * values[:, 3].std()
-    assert np.abs(inferred - model.infer(values[:, :20], NAMES)).mean() < 0.03
-    gaps[7, 5] = np.nan
-    with pytest.raises(
-        InputError, match=r"3 of the model's 20 landmarks are missing in sample s7.*g003, g004, g005"
-    ):
-        model.infer(gaps, NAMES)
+    assert np.abs(inferred - from_landmarks(model, values[:, :20])).mean() < 0.03
 
 
 @pytest.mark.parametrize(
@@ -161,29 +182,29 @@ def test_a_few_missing_landmarks_are_imputed_and_many_refused(model, values, cap
 )
 def test_another_scale_is_refused_with_the_remedy(model, values, change):
     with pytest.raises(InputError, match=r"another scale.*--quantile"):
-        model.infer(change(values[:, :20]), NAMES)
+        from_landmarks(model, change(values[:, :20]))
 
 
 def test_quantile_normalisation_gives_results_in_the_inputs_units(model, values):
     other = (values + 2) ** 1.5 + np.linspace(0, 30, 300, dtype=np.float32)[:, None]
-    inferred = model.infer(other[:, :20], NAMES, quantile=True)
+    inferred = from_landmarks(model, other[:, :20], quantile=True)
     np.testing.assert_allclose(inferred[:, 40], other[:, 3], rtol=1e-5)
     assert np.abs(inferred[:, :40] - other[:, 20:]).mean() < 0.2 * other[:, 20:].std(0).mean()
     with pytest.raises(InputError, match="not z-scores"):
-        model.infer(values[:, :20] - values[:, :20].mean(0), NAMES, quantile=True)
+        from_landmarks(model, values[:, :20] - values[:, :20].mean(0), quantile=True)
 
 
 def test_a_newer_damaged_or_mixed_folder_is_refused(model, tmp_path):
-    description, weights = model.save(tmp_path / "model")
+    description, weights = save_model(model, tmp_path / "model")
     whole = json.loads(description.read_text())
     for change, message in [({"format": 99}, "Upgrade"), ({"checksum": 1}, "different models")]:
         description.write_text(json.dumps(whole | change))
         with pytest.raises(StudyError, match=message):
-            ExpressionModel.load(tmp_path / "model")
+            load_model(tmp_path / "model")
     description.write_text(json.dumps(whole))
     weights.write_bytes(weights.read_bytes()[:1000])
     with pytest.raises(StudyError, match="damaged"):
-        ExpressionModel.load(tmp_path / "model")
+        load_model(tmp_path / "model")
     shutil.rmtree(tmp_path / "model")
     with pytest.raises(InputError, match=r"holds no model\.json"):
-        ExpressionModel.load(tmp_path)
+        load_model(tmp_path)

@@ -1,6 +1,8 @@
 import json
 import shutil
+from pathlib import Path
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,14 @@ from click.testing import CliRunner
 import geneloom
 from geneloom.cli import main
 from geneloom.loaders.expression import read_matrix
+from geneloom.sources.elements import Crossing
+from geneloom.sources.expression import SIMILAR_TO
 
 GENES = [f"ENSG{number:011}" for number in range(1, 50)] + ['</script><b>"x"']
 LANDMARKS = GENES[:20]
+SYMBOLS = {gene: f"SYM{number}" for number, gene in enumerate(GENES[:-1])}
+RELEASE = Path(__file__).with_name("release_0.2.0")
+"""A model that release 0.2.0 trained on simulated values, with an input and that release's result for it."""
 STUDY = """
 name = "small"
 [species.human]
@@ -21,6 +28,9 @@ path = "links.tsv"
 [sources.more]
 kind = "network"
 path = "more.tsv"
+[sources.names]
+kind = "aliases"
+path = "names.tsv"
 [expression]
 matrix = "matrix.tsv"
 landmarks = "landmarks.txt"
@@ -45,6 +55,7 @@ def write_study(folder, matrix, extra=""):
             f"{a}\t{b}\t{weight}" for weight, (a, b) in enumerate(zip(GENES, GENES[step:-1], strict=False), 1)
         ]
         (folder / f"{name}.tsv").write_text("\n".join(["source\ttarget\tweight", *edges]))
+    pd.Series(SYMBOLS, name="symbol").rename_axis("gene_id").to_csv(folder / "names.tsv", sep="\t")
     (folder / "study.toml").write_text(STUDY + extra)
     return folder / "study.toml"
 
@@ -91,6 +102,9 @@ def test_predict_gives_the_inputs_units_in_the_format_asked(out, matrix, tmp_pat
     result = read_matrix(tmp_path / f"result{suffix}")
     assert result.samples == matrix.columns.tolist()
     assert np.abs(result.values - matrix.loc[result.genes].T.to_numpy()).mean() < 0.1
+    samples = pd.read_table(tmp_path / "result.samples.tsv")
+    assert samples["sample"].tolist() == result.samples
+    assert samples["expected_mae"].between(0.05, 0.3).all()
     errors = pd.read_table(tmp_path / "result.errors.tsv", index_col="gene")
     assert errors.index.tolist() == result.genes
     assert (
@@ -114,7 +128,7 @@ def test_orientation_is_kept_and_gene_order_and_versions_change_nothing(out, mat
     ("change", "message"),
     [
         (lambda table: (2**table).round(), "log2(1 + CPM)"),
-        (lambda table: table[5:], f"can be imputed: {GENES[0]}"),
+        (lambda table: table.rename(index="other_{}".format), "No sample has 3 of the model's genes"),
         (lambda table: pd.concat([table, table[:1]]), f"duplicate values for the landmark {GENES[0]}"),
     ],
 )
@@ -124,6 +138,88 @@ def test_predict_refuses_bad_input_and_writes_nothing(out, matrix, tmp_path, cha
         "predict", out / "model", tmp_path / "in.csv", "--out", tmp_path / "r.tsv", fails=True
     )
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_a_frame_or_anndata_gives_the_files_result_by_id_or_symbol(out, matrix, tmp_path):
+    panel = matrix.iloc[5:25]
+    panel.to_csv(tmp_path / "in.csv")
+    said = run("predict", out / "model", tmp_path / "in.csv", "--out", tmp_path / "r.csv", "--intervals")
+    assert "15 of the model's 20 landmarks, and 5 of its other genes" in said
+    expected, lower, upper = (
+        pd.read_csv(tmp_path / f"r{part}.csv", index_col=0) for part in ("", ".lower", ".upper")
+    )
+    assert ((lower <= expected) & (expected <= upper)).all(axis=None)
+    assert np.abs(expected - matrix).mean(axis=None) < 0.1
+
+    model, turned = geneloom.ExpressionModel(out / "model"), panel.rename(index=SYMBOLS).T
+    cells = anndata.AnnData(turned.to_numpy())
+    cells.obs_names, cells.var_names = turned.index.tolist(), turned.columns.tolist()
+    for found in (
+        geneloom.infer_expression(out / "model", panel),
+        model.infer(panel.reset_index()).expression,
+        model.infer(turned).expression.T,
+        model.infer(cells).expression.T,
+    ):
+        assert (found.index.tolist(), found.columns.tolist()) == (expected.index.tolist(), list(expected))
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+    with pytest.raises(geneloom.GeneloomError, match="not numbers: tissue"):
+        model.infer(turned.assign(tissue="leaf"))
+
+
+def test_counts_train_as_their_log_cpm_and_are_inferred_as_counts(matrix, tmp_path):
+    counts = (2**matrix * np.linspace(20, 200, 120)).round()
+    logs, errors = np.log2(1 + counts / counts.sum() * 1e6), []
+    for name, table in {"counts": counts, "logs": logs}.items():
+        section = {"matrix": table, "landmarks": LANDMARKS, "model": "linear", "epochs": 1}
+        study = geneloom.Study({"species": {"human": {}}, "expression": section}, out=tmp_path / name)
+        errors.append(study.train_expression()["test_mae"])
+    assert errors[0] == pytest.approx(errors[1], rel=1e-3)
+    inferred = geneloom.infer_expression(tmp_path / "counts" / "model", counts.loc[LANDMARKS])
+    assert np.abs(np.log2(inferred / counts)).mean(axis=None) < 0.15
+    assert (inferred.loc[LANDMARKS] == counts.loc[LANDMARKS]).all(axis=None)
+
+
+def test_adapt_writes_a_new_model_and_keeps_the_old(out, matrix, tmp_path):
+    other = matrix + np.random.default_rng(0).normal(0, 0.5, (50, 1))
+    other.iloc[:, :20].to_csv(tmp_path / "full.csv")
+    assert "20 new samples" in run("adapt", out / "model", tmp_path / "full.csv", "--out", tmp_path / "new")
+    inferred = geneloom.infer_expression(tmp_path / "new", other.iloc[:20, 20:])
+    assert np.abs(inferred - other).mean(axis=None) < 0.1
+    said = run("adapt", out / "model", tmp_path / "full.csv", "--out", out / "model", fails=True)
+    assert "Give a new folder" in said
+
+
+def test_a_model_of_the_last_release_gives_its_old_result_with_errors(tmp_path):
+    run("predict", RELEASE, RELEASE / "landmarks.csv", "--out", tmp_path / "r.csv", "--intervals")
+    old, new = (pd.read_csv(file, index_col=0) for file in (RELEASE / "inferred.csv", tmp_path / "r.csv"))
+    pd.testing.assert_frame_equal(new, old, atol=1e-4)
+    assert pd.read_table(tmp_path / "r.samples.tsv")["expected_mae"].between(0.05, 0.6).all()
+    with pytest.raises(geneloom.GeneloomError, match="train the model again"):
+        geneloom.infer_expression(RELEASE, old[["gene0", "gene1", "gene2"]])
+
+
+@pytest.mark.usefixtures("shared_server")
+def test_a_source_with_a_model_links_inferred_genes_and_says_so(out, matrix, tmp_path):
+    panel = matrix.iloc[:20, :30]
+    terms = pd.DataFrame({"gene": GENES[:40], "term": ["even", "odd"] * 20})
+    sources = {
+        "terms": {"kind": "annotations", "table": terms},
+        "leaf": {"kind": "expression", "table": panel, "model": out / "model", "neighbours": 3},
+    }
+    with geneloom.Study(
+        {"name": "small", "species": {"human": {}}, "sources": sources}, out=tmp_path
+    ) as study:
+        study.load()
+        edges = study.query(
+            "MATCH (a)-[r:SIMILAR_TO]->(b) RETURN a.id AS a, b.id AS b, r.weight AS w, r.inferred AS inferred"
+        )
+    assert SIMILAR_TO.verb(Crossing(True, ["all", True], None)) == "is inferred to be expressed like"
+    assert edges["a"].nunique() > 45
+    assert (edges["inferred"] == ~(edges["a"].isin(LANDMARKS) & edges["b"].isin(LANDMARKS))).all()
+    profiles = geneloom.infer_expression(out / "model", panel).T.corr()
+    discount = edges["w"] / [profiles.at[a, b] for a, b in zip(edges["a"], edges["b"], strict=True)]
+    np.testing.assert_allclose(discount[~edges["inferred"]], 1, atol=1e-4)
+    assert discount[edges["inferred"]].between(0.25, 0.9995).all()
 
 
 def test_predict_does_not_replace_its_input(out):

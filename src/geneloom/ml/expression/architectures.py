@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from geneloom.errors import InputError
 from geneloom.ml.expression.graphs import heavier_than
-from geneloom.ml.expression.kernel_machine import KernelMachine
+from geneloom.ml.expression.hyperparameters import GRAPH_MODELS, Hyperparameters
+from geneloom.ml.expression.kernel_machine import MOST_CENTRES, KernelMachine
 from geneloom.ml.expression.neighbour_connection import NeighbourConnection
-from geneloom.ml.expression.spec import GRAPH_MODELS, Hyperparameters
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,19 @@ class Design:
         return digest.hexdigest()[:24]
 
 
-def build(design: Design, landmarks: int, targets: int, samples: int) -> nn.Module:
-    """An untrained model for so many landmarks, targets and training samples."""
+def build(design: Design, landmarks: int, targets: int, samples: int, width: int | None = None) -> nn.Module:
+    """An untrained model for so many landmarks, targets and training samples.
+
+    Args:
+        width: That of a stored blend's network; by default it follows the number of samples.
+    """
     settings = design.settings
     if settings.model == "blend":
-        return Blend(landmarks, targets, samples)
+        return Blend(landmarks, targets, samples, width)
     if settings.model == "linear":
         return nn.Linear(landmarks, targets)
+    if settings.model == "dgex-published":
+        return HalfNetworks(landmarks, targets, settings)
     layers: list[nn.Module] = []
     units, dense_layers = landmarks, settings.depth
     activation = nn.LogSigmoid if settings.model in GRAPH_MODELS else nn.Tanh
@@ -77,6 +83,29 @@ def build(design: Design, landmarks: int, targets: int, samples: int) -> nn.Modu
     if settings.model == "ncnn" and design.target_graph is not None:
         layers.append(TargetCorrection(design.target_graph))
     return nn.Sequential(*layers)
+
+
+class HalfNetworks(nn.Module):
+    """D-GEX as its authors' code builds it: two tanh networks, each for half of the targets."""
+
+    def __init__(self, landmarks: int, targets: int, settings: Hyperparameters) -> None:
+        super().__init__()
+        self.halves = nn.ModuleList()
+        for outputs in filter(None, (targets - targets // 2, targets // 2)):
+            layers: list[nn.Module] = []
+            for inputs in [landmarks] + [settings.width] * (settings.depth - 1):
+                hidden = nn.Linear(inputs, settings.width)
+                nn.init.xavier_uniform_(hidden.weight)
+                layers += [hidden, nn.Tanh(), nn.Dropout(settings.dropout)]
+            last = nn.Linear(settings.width, outputs)
+            nn.init.uniform_(last.weight, -1e-4, 1e-4)
+            self.halves.append(nn.Sequential(*layers, last))
+        for name, parameter in self.named_parameters():
+            if name.endswith("bias"):
+                nn.init.zeros_(parameter)
+
+    def forward(self, landmarks: Tensor) -> Tensor:
+        return torch.cat([half(landmarks) for half in self.halves], dim=1)
 
 
 class GraphConvolution(nn.Module):
@@ -121,9 +150,9 @@ class TargetCorrection(nn.Module):
 class SkipNetwork(nn.Module):
     """Two hidden layers, with a linear path round each, so that it need not learn what regression knows."""
 
-    def __init__(self, landmarks: int, targets: int, width: int, noise: float) -> None:
+    def __init__(self, landmarks: int, targets: int, width: int, dropout: float) -> None:
         super().__init__()
-        self.noise = noise
+        self.dropout = dropout
         self.straight = nn.Linear(landmarks, width)
         self.first = nn.Linear(landmarks, width)
         self.second = nn.Linear(width, width)
@@ -132,9 +161,9 @@ class SkipNetwork(nn.Module):
             self.last.weight *= 0.1
 
     def forward(self, landmarks: Tensor) -> Tensor:
-        landmarks = functional.dropout(landmarks, self.noise, self.training)
+        landmarks = functional.dropout(landmarks, self.dropout, self.training)
         first = functional.gelu(self.first(landmarks))
-        second = functional.gelu(self.second(functional.dropout(first, 3 * self.noise, self.training)))
+        second = functional.gelu(self.second(functional.dropout(first, 3 * self.dropout, self.training)))
         return self.last(self.straight(landmarks) + first + second)
 
 
@@ -144,14 +173,16 @@ class Blend(nn.Module):
     share: Tensor
     """The network's part in each target."""
 
-    def __init__(self, landmarks: int, targets: int, samples: int) -> None:
+    def __init__(self, landmarks: int, targets: int, samples: int, width: int | None = None) -> None:
         super().__init__()
         self.kernel = KernelMachine(landmarks, targets, samples)
-        width = 1024 if samples < 20_000 else 3072
-        self.network = SkipNetwork(
-            landmarks, targets, min(width, 8 * landmarks), 0.1 * min(1, 2000 / samples) ** 0.5
-        )
+        # While the kernel holds every sample, a network of 1,024 units added nothing on TCGA.
+        suited = 256 if samples <= MOST_CENTRES else 1024 if samples < 20_000 else 3072
+        # Dropout of 0.1 was best for TCGA's 2,000 samples, and more samples need less.
+        dropout = 0.1 * min(1, 2000 / samples) ** 0.5
+        self.network = SkipNetwork(landmarks, targets, width or min(suited, 8 * landmarks), dropout)
         self.register_buffer("share", torch.zeros(targets))
 
-    def forward(self, landmarks: Tensor) -> Tensor:
-        return torch.lerp(self.kernel(landmarks), self.network(landmarks), self.share)
+    def forward(self, landmarks: Tensor, shift: Tensor | float = 0.0) -> Tensor:
+        """`shift` moves each target before its output curve, so a gene that is off can stay off."""
+        return torch.lerp(self.kernel(landmarks, shift), self.network(landmarks) + shift, self.share)

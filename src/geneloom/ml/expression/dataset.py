@@ -13,7 +13,7 @@ from torch import Tensor
 from geneloom.ml.expression.splits import Split
 
 BLOCK = 512
-"""Samples read at a time, outside training."""
+"""Samples read at a time, outside training: 20 MB for 10,000 genes."""
 
 
 class Rows(Protocol):
@@ -46,6 +46,8 @@ class Scaled:
     """The lowest value in training, such as the 0 of log(1 + counts)."""
     complete: np.ndarray
     """Whether each gene has a value in every sample."""
+    scale: str = "log"
+    """What the matrix held before it was put on a log scale: "counts", "linear" or "log"."""
 
     @classmethod
     def of(cls, matrix: Rows, genes: Sequence[str], split: Split) -> Scaled:
@@ -86,6 +88,11 @@ def standardised(values: np.ndarray, mean: np.ndarray, deviation: np.ndarray) ->
     return torch.from_numpy(scores)
 
 
+def input_scores(values: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> Tensor:
+    """Z-scores for a model to read. A gene that never varied taught it nothing, so its values become 0."""
+    return standardised(values, mean, deviation) * torch.from_numpy(deviation > 0)
+
+
 @dataclass(frozen=True)
 class LandmarkTask:
     """Infer the columns `targets` of a matrix from the columns `landmarks`."""
@@ -96,11 +103,10 @@ class LandmarkTask:
 
     def read(self, rows: np.ndarray, device: str = "cpu") -> tuple[Tensor, Tensor]:
         """Z-scores of some samples: samples by landmarks, and samples by targets."""
-        block = self.data.matrix[rows]
-        # A landmark that never varied taught the model nothing, so its later values must not count.
-        inputs = self.data.z_scores(block, self.landmarks)
-        inputs *= torch.from_numpy(self.data.deviation[self.landmarks] > 0)
-        return inputs.to(device), self.data.z_scores(block, self.targets).to(device)
+        data, landmarks = self.data, self.landmarks
+        block = data.matrix[rows]
+        inputs = input_scores(block.take(landmarks, axis=1), data.mean[landmarks], data.deviation[landmarks])
+        return inputs.to(device), data.z_scores(block, self.targets).to(device)
 
     def blocks(self, rows: np.ndarray, device: str = "cpu") -> Iterator[tuple[Tensor, Tensor]]:
         """`read`, a block at a time."""

@@ -11,17 +11,21 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from geneloom.ml.expression.architectures import Blend, Design, build
-from geneloom.ml.expression.dataset import LandmarkTask
+from geneloom.ml.expression.architectures import Blend, Design, HalfNetworks, build
+from geneloom.ml.expression.dataset import LandmarkTask, at_most
 from geneloom.ml.expression.graphs import candidate_thresholds
-from geneloom.ml.expression.kernel_machine import fit_kernel_machine
-from geneloom.ml.expression.spec import GRAPH_MODELS
+from geneloom.ml.expression.hyperparameters import GRAPH_MODELS
+from geneloom.ml.expression.kernel_machine import PROBE_SAMPLES, PROBE_TARGETS, fit_kernel_machine
 from geneloom.ml.expression.tensors import cached_tensors, write_tensors
-from geneloom.ml.expression.training import Schedule, Trainer, seeded
+from geneloom.ml.expression.training import MomentumTrainer, Schedule, Trainer, seeded
 from geneloom.progress import say
 
-SHARE_STIFFNESS = 16
+SHARE_PENALTY = 16
 """How strongly a gene's share is held to the share that suits all genes, in samples' worth of error."""
+BLEND_RATE = 2e-3
+"""This, the share's penalty and the blend's weight decay were chosen on TCGA's validation samples."""
+RIDGES = np.logspace(-5, 1, 19)
+"""Penalties for each training sample, three to a decade, among which validation samples choose."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,19 @@ def bounded(scores: Tensor, mean: np.ndarray, deviation: np.ndarray, floor: floa
     return scores.clamp(min=torch.from_numpy(lowest).to(scores)) * torch.from_numpy(varies).to(scores)
 
 
+def moment_sums(x: Tensor, y: Tensor) -> Tensor:
+    """The five sums over samples from which each gene's correlation follows."""
+    x, y = x.double(), y.double()
+    return torch.stack([x.sum(0), y.sum(0), (x * x).sum(0), (y * y).sum(0), (x * y).sum(0)])
+
+
+def correlation_from(moments: np.ndarray) -> np.ndarray:
+    """Pearson's r from `moment_sums` over their count; NaN if either side is constant."""
+    x, y, xx, yy, xy = moments
+    variances = np.stack([xx - x**2, yy - y**2])
+    return (xy - x * y) / np.sqrt(np.where(variances > 1e-12, variances, np.nan).prod(0))
+
+
 @dataclass(frozen=True)
 class Fitter:
     """Trains designs on one task."""
@@ -70,11 +87,12 @@ class Fitter:
             module = build(design, len(task.landmarks), len(task.targets), samples).to(self.device)
         network, schedule = module, Schedule(design.settings.learning_rate)
         if isinstance(module, Blend):
-            network, schedule = module.network, Schedule(2e-3, min(1, 2000 / samples), annealed=True)
+            network, schedule = module.network, Schedule(BLEND_RATE, min(1, 2000 / samples), annealed=True)
         elif isinstance(module, nn.Linear):
-            self._start_at_least_squares(module)
+            self._start_at_ridge(module, design.seed)
         checkpoint = self.scratch and self.scratch / f"{design.key}.checkpoint.safetensors"
-        history = Trainer(network, schedule, self.device).train(
+        trainer = MomentumTrainer if isinstance(module, HalfNetworks) else Trainer
+        history = trainer(network, schedule, self.device).train(
             task, design.settings, design.seed, checkpoint
         )
         module.eval().zero_grad()
@@ -125,12 +143,9 @@ class Fitter:
             inferred, truth = self._bounded(module(inputs)).double(), truth.double()
             error = (inferred - truth).abs()
             by_sample.append(error.mean(1))
-            terms = (error, inferred, truth, inferred**2, truth**2, inferred * truth)
-            sums += torch.stack([term.sum(0) for term in terms])
-        by_gene, x, y, xx, yy, xy = (sums / len(rows)).cpu().numpy()
-        variances = np.stack([xx - x**2, yy - y**2])
-        correlation = (xy - x * y) / np.sqrt(np.where(variances > 1e-12, variances, np.nan).prod(0))
-        return by_gene, torch.cat(by_sample).cpu().numpy(), correlation
+            sums += torch.cat([error.sum(0, keepdim=True), moment_sums(inferred, truth)])
+        means = (sums / len(rows)).cpu().numpy()
+        return means[0], torch.cat(by_sample).cpu().numpy(), correlation_from(means[1:])
 
     def _bounded(self, scores: Tensor) -> Tensor:
         data, targets = self.task.data, self.task.targets
@@ -145,15 +160,25 @@ class Fitter:
             for share, total in zip(shares, errors, strict=True):
                 total += (self._bounded(kernel.lerp(network, share)) - truth).abs().sum(0)
         departure = (shares - shares[errors.sum(1).argmin()])[:, None] ** 2
-        errors += SHARE_STIFFNESS * departure * errors.amin(0) / len(rows)
+        errors += SHARE_PENALTY * departure * errors.amin(0) / len(rows)
         blend.share.copy_(shares[errors.argmin(0)])
 
     @torch.no_grad()
-    def _start_at_least_squares(self, line: nn.Linear) -> None:
+    def _start_at_ridge(self, line: nn.Linear, seed: int) -> None:
         gram = line.weight.new_zeros(line.in_features, line.in_features, dtype=torch.float64)
         cross = line.weight.new_zeros(line.in_features, line.out_features, dtype=torch.float64)
         for inputs, outputs in self.task.blocks(self.task.data.split.train, self.device):
             gram += inputs.T @ inputs
             cross += inputs.T @ outputs
-        line.weight.copy_((torch.linalg.pinv(gram, rtol=1e-6, hermitian=True) @ cross).T)
+        split = self.task.data.split
+        variances, axes = torch.linalg.eigh(gram)
+        inputs, truth = self.task.read(at_most(PROBE_SAMPLES, split.valid, seed), self.device)
+        probe = at_most(PROBE_TARGETS, np.arange(line.out_features), seed)
+
+        def slopes(ridge: float, targets: np.ndarray | slice) -> Tensor:
+            shrunk = axes.T @ cross[:, targets] / (variances[:, None] + ridge * len(split.train))
+            return (axes @ shrunk).float()
+
+        best = min(RIDGES, key=lambda ridge: (inputs @ slopes(ridge, probe) - truth[:, probe]).abs().mean())
+        line.weight.copy_(slopes(best, slice(None)).T)
         line.bias.zero_()

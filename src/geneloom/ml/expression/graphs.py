@@ -4,7 +4,9 @@ import numpy as np
 from scipy import sparse
 
 QUANTILES = (0.5, 0.75, 0.9)
+"""Thresholds that keep a half, a quarter and a tenth of the edges, whatever their units."""
 SWAPS_PER_EDGE = 10
+"""After this many tries, an edge has stayed in place only by chance."""
 
 
 def heavier_than(graph: sparse.csr_array, threshold: float) -> sparse.csr_array:

@@ -9,7 +9,9 @@ from geneloom.ml.expression.kernel_machine import KernelMachine, fit_kernel_mach
 from geneloom.progress import track
 
 MOST_SAMPLES = 4000
+"""The choice multiplies samples by samples by genes: this many take seconds."""
 JUDGED_TARGETS = 500
+"""Enough to order sets of landmarks whose errors differ by a percent."""
 NOISE = 0.1
 """Variance added to each gene as if it were measured again, so that chance fits gain little."""
 

@@ -13,7 +13,7 @@ from scipy import sparse, stats
 from geneloom.ml.expression.architectures import Design
 from geneloom.ml.expression.fitting import Fitter, Outcome
 from geneloom.ml.expression.graphs import edge_count, shuffled
-from geneloom.ml.expression.spec import GRAPH_MODELS, LAYERED_MODELS
+from geneloom.ml.expression.hyperparameters import GRAPH_MODELS, LAYERED_MODELS
 from geneloom.progress import say
 
 

@@ -16,6 +16,7 @@ from geneloom.ml.kernels.lanes import LANES
 PRODUCTS_PER_THREAD = 40_000_000
 """Less work than this is done sooner than a thread is started."""
 PARTS = 8
+"""Genes differ in degree, so more parts than cores keep the threads evenly busy."""
 
 
 class NeighbourConnection(nn.Module):

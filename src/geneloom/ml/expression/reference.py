@@ -1,4 +1,4 @@
-"""What the training samples' landmarks looked like: used to check, map and complete new samples."""
+"""What some genes looked like in the training samples: used to check and map new samples."""
 
 from __future__ import annotations
 
@@ -8,10 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from geneloom.errors import InputError
+from geneloom.ml.expression.dataset import input_scores
+from geneloom.ml.expression.precision import precision_of
 from geneloom.progress import say
 
-MOST_MISSING = 0.1
 MOST_UNUSUAL = 0.1
+"""The share of samples that may lie outside the training samples' range before the scale is doubted."""
+LEVEL_MARGIN = 0.75
+SPREAD_FACTOR = 1.5
+"""A sample is usual while its mean is within LEVEL_MARGIN spreads of the usual one, and its spread within
+this factor. Logarithms to base 10 differ from those to base 2 by a factor of 3.3."""
+BLATANT_SPREAD = 5
+"""Values this many times more spread than any in training are no logarithms."""
 
 
 def listed(names: Sequence[str] | np.ndarray, most: int = 20) -> str:
@@ -25,12 +33,12 @@ def listed(names: Sequence[str] | np.ndarray, most: int = 20) -> str:
 
 @dataclass(frozen=True)
 class Reference:
-    """Statistics of landmarks in training. Every `values` here is samples by landmarks, in raw units."""
+    """Statistics of some genes in training. Each `values` is samples by those genes, NaN where missing."""
 
     mean: np.ndarray
     deviation: np.ndarray
     precision: np.ndarray
-    """The inverse of the landmarks' shrunken correlations."""
+    """The inverse of the genes' shrunken correlations."""
     profile: np.ndarray
     """The mean of the samples' sorted values."""
     level: np.ndarray
@@ -41,36 +49,20 @@ class Reference:
     """The usual correlation of a sample with `mean`."""
 
     @classmethod
-    def of(cls, values: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> Reference:
-        """Measure some training samples."""
-        scores = (values - mean) / np.where(deviation > 0, deviation, 1).astype(np.float64)
-        shrinkage = 0.02 + 0.2 * len(mean) / len(values)
-        precision = np.linalg.inv(scores.T @ scores / len(values) + shrinkage * np.eye(len(mean)))
-        levels, spreads = values.mean(1), values.std(1)
-        level, spread = np.median(levels), np.median(spreads)
+    def of(cls, values: np.ndarray, mean: np.ndarray, deviation: np.ndarray, added: int = 0) -> Reference:
+        """Measure some training samples. The last `added` came by adaptation, and are usual however few."""
+        scores = input_scores(values, mean, deviation)
+        groups = [group for group in np.split(values, [len(values) - added]) if len(group)]
+        levels, spreads = zip(*map(_ranges, groups), strict=True)
         return cls(
             mean,
             deviation,
-            precision.astype(np.float32),
-            np.sort(values).mean(0),
-            _span(levels, level - 0.75 * spread, level + 0.75 * spread),
-            _span(spreads, spread / 1.5, spread * 1.5).clip(min=spreads.min() / 2),
-            np.array(_likeness(values, mean)),
+            precision_of(scores).numpy(),
+            np.sort(groups[0]).mean(0),
+            np.array([np.min(levels), levels[0][1], np.max(levels)]),
+            np.array([np.min(spreads), spreads[0][1], np.max(spreads)]),
+            np.array(min(_likeness(group, mean) for group in groups)),
         )
-
-    def completed(self, values: np.ndarray) -> np.ndarray:
-        """Each NaN replaced by its expected value given the sample's other landmarks."""
-        missing = np.isnan(values)
-        values = values.copy()
-        alike: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(missing.any(1)).tolist():
-            alike.setdefault(missing[row].tobytes(), []).append(row)
-        for rows in alike.values():
-            gaps = missing[rows[0]]
-            scores = np.nan_to_num(values[rows] - self.mean) / np.where(self.deviation > 0, self.deviation, 1)
-            guess = -np.linalg.solve(self.precision[gaps][:, gaps], self.precision[gaps] @ scores.T).T
-            values[np.ix_(rows, gaps)] = self.mean[gaps] + guess * self.deviation[gaps]
-        return values
 
     def normalised(self, values: np.ndarray) -> np.ndarray:
         """Quantile normalisation: each sample keeps its ranks and takes the training samples' values."""
@@ -85,47 +77,29 @@ class Reference:
         levels, spreads = values.mean(1), values.std(1)
         unusual = (levels < self.level[0]) | (levels > self.level[2])
         unusual |= (spreads < self.spread[0]) | (spreads > self.spread[2])
-        blatant = spreads > 5 * self.spread[2]
+        blatant = spreads > BLATANT_SPREAD * self.spread[2]
         if blatant.any() or unusual.mean() > MOST_UNUSUAL:
             wrong = unusual if unusual.mean() > MOST_UNUSUAL else blatant
-            hint = "Counts need the training data's log transform, such as log2(1 + CPM). " * bool(
-                blatant.any()
-            )
+            hint = "Counts need the training data's log transform, such as log2(1 + CPM). "
             raise InputError(
                 f"{wrong.sum():,} of {len(values):,} samples ({listed(samples[wrong], 3)}) are on another "
-                f"scale: their landmarks have mean {np.median(levels[wrong]):.3g} and standard "
-                f"deviation {np.median(spreads[wrong]):.3g}, against {self.level[1]:.3g} and "
-                f"{self.spread[1]:.3g} in training. {hint}Give values in the training data's units, or use "
+                f"scale: their genes have mean {np.median(levels[wrong]):.3g} and standard deviation "
+                f"{np.median(spreads[wrong]):.3g}, against {self.level[1]:.3g} and {self.spread[1]:.3g} in "
+                f"training. {hint if blatant.any() else ''}Give values in the training data's units, or use "
                 "--quantile to map another platform onto them."
             )
         if self.likeness > 0.5 and _likeness(values, self.mean) < self.likeness / 4:
             raise InputError(
-                "The landmarks that were high in training are not high here, as happens when each gene has "
-                "been centred or the IDs are out of step with the values. Give expression levels, not "
-                "z-scores or fold changes."
+                "The genes that were high in training are not high here, as happens when each gene has "
+                "been centred or the IDs are shuffled or out of step with the values. Give expression "
+                "levels, not z-scores or fold changes."
             )
         if unusual.any():
             say(f"Unlike the training samples, so trust their results less: {listed(samples[unusual])}")
 
 
-def check_missing(values: np.ndarray, samples: np.ndarray, landmarks: np.ndarray) -> None:
-    """Name the landmarks that will be imputed; refuse a sample that lacks too many."""
-    missing = np.isnan(values)
-    allowed = max(int(MOST_MISSING * len(landmarks)), len(landmarks) >= 5)
-    worst = missing.sum(1).argmax()
-    if missing[worst].sum() > allowed:
-        where = "" if (missing == missing[worst]).all() else f" in sample {samples[worst]}"
-        raise InputError(
-            f"{missing[worst].sum():,} of the model's {len(landmarks):,} landmarks are missing{where}, and "
-            f"at most {allowed} can be imputed: {listed(landmarks[missing[worst]])}. Use the same kind of "
-            "gene ID as in training, or train a model on the landmarks that you measure."
-        )
-    if missing.any():
-        say(f"Missing landmarks, imputed from the others: {listed(landmarks[missing.any(0)], 100)}")
-
-
 def unmapping(mapped: np.ndarray, given: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """The inverse of one sample's quantile normalisation, continued straight beyond its landmarks."""
+    """The inverse of one sample's quantile normalisation, continued straight beyond its measured genes."""
     present = ~np.isnan(given)
     knots, first = np.unique(mapped[present], return_index=True)
     heights = given[present][first]
@@ -137,6 +111,16 @@ def unmapping(mapped: np.ndarray, given: np.ndarray) -> Callable[[np.ndarray], n
         return np.maximum(np.interp(values, knots, heights) + slope * beyond, lowest)
 
     return unmap
+
+
+def _ranges(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest, usual and highest mean of a sample, and the same for its standard deviation."""
+    levels, spreads = values.mean(1), values.std(1)
+    level, spread = np.median(levels), np.median(spreads)
+    return (
+        _span(levels, level - LEVEL_MARGIN * spread, level + LEVEL_MARGIN * spread),
+        _span(spreads, spread / SPREAD_FACTOR, spread * SPREAD_FACTOR).clip(min=spreads.min() / 2),
+    )
 
 
 def _span(observed: np.ndarray, low: float, high: float) -> np.ndarray:

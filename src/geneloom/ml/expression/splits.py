@@ -8,7 +8,9 @@ import numpy as np
 from geneloom.errors import InputError
 
 HELD_OUT = 0.1
+"""The share of validation samples, and of test samples, as in the NCNN paper."""
 FEWEST = {"train": 10, "valid": 2, "test": 2}
+"""A correlation needs two samples, and a model a few more."""
 _SPELLINGS = {"training": "train", "val": "valid", "validation": "valid", "testing": "test"}
 
 

@@ -1,36 +1,27 @@
-"""A trained model with all that it needs to infer expression, and its folder on disk."""
+"""A trained model with all that it needs to infer expression and to state its error."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 
-from geneloom.errors import InputError, StudyError
-from geneloom.files import read_json, replacing, write_json
-from geneloom.ml.expression.architectures import Design, build
-from geneloom.ml.expression.dataset import LandmarkTask, at_most, in_blocks, standardised
-from geneloom.ml.expression.fitting import Outcome, bounded
-from geneloom.ml.expression.reference import Reference, check_missing, unmapping
-from geneloom.ml.expression.spec import Hyperparameters
-from geneloom.ml.expression.tensors import checksum, grouped, read_tensors, ungrouped, write_tensors
-from geneloom.ml.expression.training import seeded
+from geneloom.ml.expression.architectures import Design
+from geneloom.ml.expression.dataset import LandmarkTask, at_most, in_blocks
+from geneloom.ml.expression.fitting import Outcome
+from geneloom.ml.expression.reference import Reference
 
-DESCRIPTION = "model.json"
-WEIGHTS = "weights.safetensors"
-REFERENCE_SAMPLES = 5000
-_GRAPHS = {"graph": "landmarks", "target_graph": "targets"}
-_SPARSE = ("data", "indices", "indptr")
+KEPT_TRAINING = 2500
+KEPT_VALIDATION = 300
+"""With these, the kept samples of 10,000 genes take 56 MB, and a new panel is set up in a second or two."""
 
 
 @dataclass(frozen=True)
-class Targets:
+class TargetStatistics:
     """For each inferred gene: its scaling in training, and its test error and correlation."""
 
     mean: np.ndarray
@@ -39,21 +30,60 @@ class Targets:
     correlation: np.ndarray
 
     @classmethod
-    def of(cls, task: LandmarkTask, outcome: Outcome) -> Targets:
+    def of(cls, task: LandmarkTask, outcome: Outcome) -> TargetStatistics:
         data = task.data
         return cls(
             data.mean[task.targets], data.deviation[task.targets], outcome.by_gene, outcome.correlation
         )
 
     def table(self, genes: list[str]) -> pd.DataFrame:
-        """The test MAE as z-scores and in the training data's units, and the correlation."""
+        """The MAE as z-scores and in the training data's units, and the correlation."""
         errors = {"mae": self.error, "mae_in_units": self.error * self.deviation}
         return pd.DataFrame({"gene": genes, **errors, "correlation": self.correlation})
 
 
 @dataclass(frozen=True)
-class ExpressionModel:
-    """Infers `targets` from `landmarks`, both in the units of the training data."""
+class KeptSamples:
+    """Z-scores of samples by a model's landmarks and then its targets."""
+
+    training: np.ndarray
+    """They tell how any genes bear on the others."""
+    validation: np.ndarray
+    """They tell how well a panel infers."""
+    added: np.ndarray
+    """Those to which the model was adapted."""
+
+    @classmethod
+    def of(cls, task: LandmarkTask, seed: int) -> KeptSamples:
+        def kept(count: int, rows: np.ndarray) -> np.ndarray:
+            limit = torch.finfo(torch.float16).max
+            blocks = (torch.cat(task.read(block), dim=1) for block in in_blocks(at_most(count, rows, seed)))
+            return torch.cat([block.clamp(-limit, limit).half() for block in blocks]).numpy()
+
+        training = kept(KEPT_TRAINING, task.data.split.train)
+        return cls(training, kept(KEPT_VALIDATION, task.data.split.valid), training[:0].astype(np.float32))
+
+    @cached_property
+    def learned(self) -> Tensor:
+        """The training samples, then the added ones."""
+        return torch.cat([torch.from_numpy(self.training).float(), torch.from_numpy(self.added)])
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What adaptation adds to each target: landmarks @ directions @ weights."""
+
+    directions: np.ndarray
+    """Landmarks by added samples."""
+    weights: np.ndarray
+    """Added samples by targets."""
+    before_curve: np.ndarray
+    """Whether it is added before a blend's output curves, or to the result."""
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """A module, and what is known of its genes. `imputation.infer` uses it, and `model_folder` stores it."""
 
     design: Design
     module: nn.Module
@@ -64,113 +94,73 @@ class ExpressionModel:
     samples: int
     floor: float
     reference: Reference
-    about: Targets
+    """Of the landmarks."""
+    about: TargetStatistics
+    kept: KeptSamples | None = None
+    """None in a model of release 0.2.0."""
+    correction: Correction | None = None
+    scale: str = "log"
+    """What the training matrix held before it was put on a log scale: "counts", "linear" or "log"."""
+    aliases: dict[str, list[str]] = field(default_factory=dict)
+    """The other names of each gene that has any."""
 
     @classmethod
     def of(
         cls, task: LandmarkTask, design: Design, module: nn.Module, outcome: Outcome, passed: list[str]
-    ) -> ExpressionModel:
-        """Bundle a trained module with the statistics of its training samples."""
-        data, inputs, outputs = task.data, task.landmarks, task.targets
-        rows = at_most(REFERENCE_SAMPLES, data.split.train, design.seed)
-        values = np.concatenate([data.matrix[block][:, inputs] for block in in_blocks(rows)])
-        reference = Reference.of(values, data.mean[inputs], data.deviation[inputs])
-        about = Targets.of(task, outcome)
-        landmarks, targets = data.genes[inputs].tolist(), data.genes[outputs].tolist()
-        return cls(
-            design, module, landmarks, targets, passed, len(data.split.train), data.floor, reference, about
+    ) -> TrainedModel:
+        """Bundle a trained module with its training samples' statistics."""
+        data, inputs, kept = task.data, task.landmarks, KeptSamples.of(task, design.seed)
+        mean, deviation = data.mean[inputs], data.deviation[inputs]
+        reference = Reference.of(mean + deviation * kept.training[:, : len(inputs)], mean, deviation)
+        genes = data.genes[inputs].tolist(), data.genes[task.targets].tolist(), passed
+        about = TargetStatistics.of(task, outcome)
+        samples = len(data.split.train)
+        return cls(design, module, *genes, samples, data.floor, reference, about, kept, scale=data.scale)
+
+    @cached_property
+    def genes(self) -> list[str]:
+        """The landmarks, then the targets: the order of every array over all genes."""
+        return self.landmarks + self.targets
+
+    @cached_property
+    def outputs(self) -> np.ndarray:
+        """The places in `genes` of those that a result holds."""
+        return pd.Index(self.genes).get_indexer(self.targets + self.passed)
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        return np.concatenate([self.reference.mean, self.about.mean])
+
+    @cached_property
+    def deviation(self) -> np.ndarray:
+        return np.concatenate([self.reference.deviation, self.about.deviation])
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """The size of one z-score of each gene; one that was constant is only centred."""
+        return np.where(self.deviation > 0, self.deviation, 1)
+
+    def reference_of(self, columns: np.ndarray) -> Reference:
+        """The statistics of some of `genes` in the kept samples."""
+        assert self.kept is not None
+        values = self.mean[columns] + self.unit[columns] * self.kept.learned[:, columns].numpy()
+        return Reference.of(values, self.mean[columns], self.deviation[columns], len(self.kept.added))
+
+    def target_scores(self, landmarks: Tensor) -> Tensor:
+        """From z-scores of samples by landmarks to those of samples by targets."""
+        if self.correction is None:
+            return self.shifted_scores(landmarks, torch.zeros(1), before_curve=False)
+        directions, weights = map(torch.from_numpy, (self.correction.directions, self.correction.weights))
+        return self.shifted_scores(
+            landmarks, landmarks @ directions @ weights, bool(self.correction.before_curve)
         )
 
     @torch.no_grad()
-    def infer(self, values: np.ndarray, samples: Sequence[str], *, quantile: bool = False) -> np.ndarray:
-        """From samples by `landmarks` (NaN where missing) to samples by `targets` + `passed`.
-
-        With `quantile`, each sample is mapped onto the training platform, and its result is mapped back.
-        """
-        reference, about, names = self.reference, self.about, np.asarray(samples, str)
-        check_missing(values, names, np.array(self.landmarks))
-        given = np.asarray(values, np.float32)
-        measured = reference.completed(reference.normalised(given) if quantile else given)
-        reference.check(measured, names)
-
+    def shifted_scores(self, landmarks: Tensor, shift: Tensor, before_curve: bool) -> Tensor:
+        """The module's result with a shift. A gene that was constant in training has the shift alone."""
         device = next(self.module.parameters()).device
-        result = np.empty((len(given), len(self.targets) + len(self.passed)), np.float32)
-        for rows in in_blocks(np.arange(len(given))):
-            inputs = standardised(measured[rows], reference.mean, reference.deviation)
-            inputs *= torch.from_numpy(reference.deviation > 0)
-            scores = bounded(self.module(inputs.to(device)), about.mean, about.deviation, self.floor)
-            inferred = about.mean + scores.cpu().numpy() * about.deviation
-            # Scaling back may round a value at the floor to just below it.
-            result[rows, : len(self.targets)] = np.maximum(inferred, self.floor)
-        result[:, len(self.targets) :] = measured[:, [self.landmarks.index(gene) for gene in self.passed]]
-        if quantile:
-            for row in range(len(given)):
-                result[row] = unmapping(measured[row], given[row])(result[row])
-        return result
-
-    def save(self, folder: Path) -> list[Path]:
-        """Write the folder's two files; if either fails, an earlier model there stays whole."""
-        arrays = {"reference": asdict(self.reference), "about": asdict(self.about)}
-        for name in _GRAPHS:
-            if (graph := getattr(self.design, name)) is not None:
-                arrays[name] = {part: getattr(graph, part) for part in _SPARSE}
-        groups = {
-            group: {name: torch.tensor(item) for name, item in part.items()} for group, part in arrays.items()
-        }
-        tensors = ungrouped(groups | {"module": self.module.state_dict()})
-        description = {
-            "kind": "geneloom expression model",
-            "settings": self.design.settings.model_dump(),
-            "seed": self.design.seed,
-            "samples": self.samples,
-            "floor": self.floor,
-            "checksum": checksum(tensors),
-            "landmarks": self.landmarks,
-            "targets": self.targets,
-            "passed": self.passed,
-        }
-        with replacing(folder / WEIGHTS) as weights:
-            write_tensors(weights, tensors)
-            write_json(folder / DESCRIPTION, description)
-        return [folder / DESCRIPTION, folder / WEIGHTS]
-
-    @classmethod
-    def load(cls, folder: Path, device: str = "cpu") -> ExpressionModel:
-        """Read what `save` wrote."""
-        if not (folder / DESCRIPTION).is_file():
-            raise InputError(
-                f"{folder} holds no {DESCRIPTION}. Give the folder OUT/model of `geneloom expression train`."
-            )
-        description = read_json(folder / DESCRIPTION)
-        tensors = read_tensors(folder / WEIGHTS)
-        try:
-            if description["checksum"] != checksum(tensors):
-                raise ValueError("the two files are of different models")
-            return cls._assembled(description, grouped(tensors), device)
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise StudyError(
-                f"{folder / DESCRIPTION} does not describe {WEIGHTS} ({error}). "
-                "Copy both again, or train again."
-            ) from error
-
-    @classmethod
-    def _assembled(
-        cls, description: dict, groups: dict[str, dict[str, Tensor]], device: str
-    ) -> ExpressionModel:
-        arrays = {
-            group: {name: item.numpy() for name, item in part.items()} for group, part in groups.items()
-        }
-        graphs = {
-            name: sparse.csr_array(
-                tuple(arrays[name][part] for part in _SPARSE), (len(description[genes]),) * 2
-            )
-            for name, genes in _GRAPHS.items()
-            if name in arrays
-        }
-        design = Design(Hyperparameters(**description["settings"]), seed=description["seed"], **graphs)
-        facts = {name: description[name] for name in ("landmarks", "targets", "passed", "samples", "floor")}
-        with seeded(design.seed, "cpu"):
-            module = build(design, len(facts["landmarks"]), len(facts["targets"]), facts["samples"])
-        module.load_state_dict(groups["module"])
-        reference, about = Reference(**arrays["reference"]), Targets(**arrays["about"])
-        return cls(design, module.to(device).eval(), reference=reference, about=about, **facts)
+        if before_curve:
+            scores = self.module(landmarks.to(device), shift.to(device)).cpu()
+        else:
+            scores = self.module(landmarks.to(device)).cpu() + shift
+        return torch.where(torch.from_numpy(self.about.deviation > 0), scores, shift)

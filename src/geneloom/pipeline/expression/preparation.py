@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -16,21 +15,24 @@ from scipy import sparse
 from geneloom.errors import InputError, StudyError, suggest
 from geneloom.loaders.expression import stream_matrix
 from geneloom.loaders.genelist import read_gene_list
-from geneloom.loaders.identifiers.resolver import Resolver, looks_like_locus
+from geneloom.loaders.identifiers.resolver import looks_like_locus
 from geneloom.loaders.samples import read_sheets
 from geneloom.loaders.table import MISSING
 from geneloom.ml.device import resolve_device
 from geneloom.ml.expression.architectures import Design
 from geneloom.ml.expression.dataset import LandmarkTask, Scaled
 from geneloom.ml.expression.fitting import Fitter
+from geneloom.ml.expression.hyperparameters import GRAPH_MODELS, Hyperparameters
 from geneloom.ml.expression.landmarks import choose_landmarks
 from geneloom.ml.expression.reference import listed
-from geneloom.ml.expression.spec import GRAPH_MODELS, Hyperparameters
 from geneloom.ml.expression.splits import Split, split_samples
 from geneloom.pipeline.expression.disk_matrix import DiskMatrix
 from geneloom.pipeline.expression.section import file_of, section_of
 from geneloom.pipeline.layers import adjacency
 from geneloom.progress import say
+from geneloom.sources.abundance import TRANSFORMS
+from geneloom.sources.model_input import resolver_of
+from geneloom.store import names
 from geneloom.store.keys import key_of
 from geneloom.store.workspace import Workspace
 
@@ -40,21 +42,23 @@ def opened_data(workspace: Workspace) -> Iterator[Scaled]:
     """The study's matrix, split and measured. Its copy on disk has no name, so not even a kill leaves it."""
     section = section_of(workspace)
     path = file_of(workspace, section.matrix)
-    hint = read_gene_list(file_of(workspace, section.landmarks)) if isinstance(section.landmarks, str) else ()
+    hint = () if isinstance(section.landmarks, int) else _names(workspace, section.landmarks)
     with tempfile.TemporaryFile(dir=workspace.out) as file:
-        spool = DiskMatrix(file, stream_matrix(path, genes=hint))
-        if spool.scale != "log":
-            say(f"{path} seems not to be on a log scale; models learn better from log2(1 + value)")
-        data = Scaled.of(spool, _loci(spool.genes), _split(workspace, spool.samples))
-        copies = Counter(spool.genes)
-        repeated = np.array([copies[gene] > 1 or gene in MISSING for gene in spool.genes])
+        on_disk = DiskMatrix(file, stream_matrix(path, genes=hint), section.scale, path)
+        if on_disk.scale != "log":
+            say(f"{path.name}: {TRANSFORMS[on_disk.scale]}")
+        data = Scaled.of(on_disk, _loci(on_disk.genes), _split(workspace, on_disk.samples))
+        copies = Counter(on_disk.genes)
+        repeated = np.array([copies[gene] > 1 or gene in MISSING for gene in on_disk.genes])
         for reason, left_out in (("have missing values", ~data.complete), ("are listed twice", repeated)):
             if left_out.any():
                 say(f"Left out, as they {reason} in {path.name}: {listed(np.unique(data.genes[left_out]))}")
-        yield replace(data, complete=data.complete & ~repeated)
+        yield replace(data, complete=data.complete & ~repeated, scale=on_disk.scale)
 
 
-def task_of(workspace: Workspace, data: Scaled) -> tuple[LandmarkTask, list[str]]:
+def task_of(
+    workspace: Workspace, data: Scaled, aliases: dict[str, list[str]]
+) -> tuple[LandmarkTask, list[str]]:
     """The task, and the landmarks that are also asked for as targets, which are passed through."""
     section = section_of(workspace)
     if isinstance(section.landmarks, int):
@@ -62,8 +66,8 @@ def task_of(workspace: Workspace, data: Scaled) -> tuple[LandmarkTask, list[str]
             np.arange(len(data.genes)), choose_landmarks(data, section.landmarks, workspace.config.seed)
         )
     else:
-        landmark = _in_list(data, file_of(workspace, section.landmarks))
-    wanted = _in_list(data, file_of(workspace, section.targets)) if section.targets else data.complete
+        landmark = _in_list(workspace, data, section.landmarks, aliases)
+    wanted = _in_list(workspace, data, section.targets, aliases) if section.targets else data.complete
     task = LandmarkTask(data, data.in_id_order(landmark), data.in_id_order(wanted & ~landmark))
     if not task.targets.size:
         raise InputError(
@@ -83,7 +87,7 @@ def task_of(workspace: Workspace, data: Scaled) -> tuple[LandmarkTask, list[str]
 
 def fitter_of(workspace: Workspace, task: LandmarkTask, key: str) -> Fitter:
     """A fitter that finds the unfinished work of an earlier run on the same data."""
-    scratch = workspace.out / "checkpoints" / key_of(key, workspace.versions)
+    scratch = workspace.out / names.CHECKPOINT_FOLDER / key_of(key, workspace.versions)
     for stale in set(scratch.parent.glob("*")) - {scratch}:
         shutil.rmtree(stale, ignore_errors=True)
     for partial in scratch.glob(".*"):
@@ -129,19 +133,28 @@ def _loci(genes: list[str]) -> list[str]:
     return [locus if copies[locus] == 1 else gene for locus, gene in zip(loci, genes, strict=True)]
 
 
-def _in_list(data: Scaled, path: Path) -> np.ndarray:
-    usable = data.genes[data.complete].tolist()
-    resolver = Resolver(usable)
-    found = {name: resolver.find(name) for name in read_gene_list(path, usable)}
+def _names(workspace: Workspace, genes: str | list[str], known: Sequence[str] = ()) -> list[str]:
+    return read_gene_list(file_of(workspace, genes), known) if isinstance(genes, str) else genes
+
+
+def _in_list(
+    workspace: Workspace, data: Scaled, genes: str | list[str], aliases: dict[str, list[str]]
+) -> np.ndarray:
+    usable, where = (
+        data.genes[data.complete].tolist(),
+        genes if isinstance(genes, str) else "a list in [expression]",
+    )
+    resolver = resolver_of(usable, aliases)
+    found = {name: resolver.find(name) for name in _names(workspace, genes, usable)}
     absent = [name for name, gene in found.items() if gene is None]
     if len(absent) > len(found) / 2:
         raise InputError(
-            f"{len(absent):,} of the {len(found):,} genes of {path} are not in the matrix, or have "
+            f"{len(absent):,} of the {len(found):,} genes of {where} are not in the matrix, or have "
             f"missing values there: {listed(absent, 5)}. Use the matrix's kind of ID "
             f"({listed(data.genes, 2)}), and fill its gaps."
         )
     if absent:
-        say(f"{len(absent):,} genes of {path.name} are not in the matrix: {listed(absent, 10)}")
+        say(f"{len(absent):,} genes of {where} are not in the matrix: {listed(absent, 10)}")
     return np.isin(data.genes, [gene for gene in found.values() if gene])
 
 

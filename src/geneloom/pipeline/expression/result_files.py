@@ -9,9 +9,10 @@ import pandas as pd
 from geneloom.files import write_json, write_tsv
 from geneloom.ml.expression.dataset import LandmarkTask
 from geneloom.ml.expression.model_comparison import ComparedModel
-from geneloom.ml.expression.trained import Targets
+from geneloom.ml.expression.trained import TargetStatistics
 from geneloom.pipeline.expression.section import section_of
 from geneloom.report.expression import write_report
+from geneloom.store import names
 from geneloom.store.workspace import Workspace
 
 
@@ -25,7 +26,7 @@ def write_results(
 ) -> list[Path]:
     """Write metrics.tsv for all entries; the report plots those `shown`, and is about the first of them."""
     data, first, section = task.data, shown[0], section_of(workspace)
-    genes = Targets.of(task, first.outcome).table(data.genes[task.targets].tolist())
+    genes = TargetStatistics.of(task, first.outcome).table(data.genes[task.targets].tolist())
     rivals = {entry.name: entry.outcome.by_gene for entry in shown[1:]}
     rows = [entry.summary() | {"best_size": any(entry is best for best in shown)} for entry in entries]
     summary = {
@@ -36,6 +37,7 @@ def write_results(
         "targets": len(task.targets),
         "samples": {part: len(samples) for part, samples in data.split._asdict().items()},
         "donors_whole": section.donor is not None,
+        "scale": data.scale,
         "settings": first.design.settings.model_dump(),
         "seed": workspace.config.seed,
         "better_on": {
@@ -45,7 +47,8 @@ def write_results(
         "models": rows,
         "graph": None,
     } | facts
-    paths = [folder / name for name in ("expression.json", "metrics.tsv", "gene_errors.tsv", "report.html")]
+    files = names.EXPRESSION_SUMMARY, names.METRICS, names.GENE_ERRORS, names.REPORT
+    paths = [folder / name for name in files]
     write_json(paths[0], summary)
     write_tsv(paths[1], pd.DataFrame(rows).convert_dtypes(convert_floating=False))
     write_tsv(paths[2], genes.assign(**{f"mae ({name})": errors for name, errors in rivals.items()}))

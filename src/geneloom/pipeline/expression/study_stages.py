@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from geneloom.errors import InputError
 from geneloom.files import read_json, write_json, write_tsv
-from geneloom.ml.expression.spec import GRAPH_MODELS, MODELS
+from geneloom.ml.expression.hyperparameters import GRAPH_MODELS, MODELS
 from geneloom.pipeline.expression.section import check_model, data_key, graph_key, section_of
 from geneloom.progress import say
+from geneloom.store import names
 from geneloom.store.keys import key_of
 from geneloom.store.workspace import Workspace
 
@@ -20,32 +22,38 @@ def train(workspace: Workspace, model: str | None = None) -> dict[str, Any]:
     section = section_of(workspace)
     name, data = check_model(model or section.model), data_key(workspace)
     graphs = graph_key(workspace, name) if name in GRAPH_MODELS else None
+    predicts_functions = bool(workspace.config.sources_of("annotations"))
     # A study that also predicts functions has its own metrics.tsv and report.html.
-    folder = workspace.out / "expression" if workspace.config.sources_of("annotations") else workspace.out
+    folder = workspace.out / names.EXPRESSION_FOLDER if predicts_functions else workspace.out
 
     def work() -> list[Path]:
         from geneloom.ml.expression.model_comparison import ComparedModel
-        from geneloom.ml.expression.trained import ExpressionModel
+        from geneloom.ml.expression.model_folder import save_model
+        from geneloom.ml.expression.trained import TrainedModel
+        from geneloom.pipeline.expression.gene_names import aliases_of
         from geneloom.pipeline.expression.preparation import design_of, fitter_of, opened_data, task_of
         from geneloom.pipeline.expression.result_files import write_results
 
         with opened_data(workspace) as scaled:
-            task, passed = task_of(workspace, scaled)
+            aliases = aliases_of(workspace, scaled.genes.tolist())
+            task, passed = task_of(workspace, scaled, aliases)
             fitter = fitter_of(workspace, task, data)
             say(f"Training {name} on the {'GPU' if fitter.device == 'cuda' else 'CPU'}")
             design, thresholds = fitter.settled(design_of(workspace, task, name))
             module, outcome = fitter.fit(design)
-            files = ExpressionModel.of(task, design, module, outcome, passed).save(workspace.out / "model")
+            trained = TrainedModel.of(task, design, module, outcome, passed)
+            kept = {gene: aliases[gene] for gene in trained.genes if gene in aliases}
+            files = save_model(replace(trained, aliases=kept), workspace.out / names.MODEL_FOLDER)
             baseline = design_of(workspace, task, "linear").changed(epochs=0, threshold=0.0)
             entries = [
                 ComparedModel(name, design, outcome, thresholds),
-                ComparedModel("least squares", baseline, fitter.trial(baseline)),
+                ComparedModel("ridge", baseline, fitter.trial(baseline)),
             ]
         return files + write_results(workspace, folder, task, entries, entries)
 
     workspace.once(
         "expression train",
-        key_of(data, graphs, name, folder.name == "expression", section.model_dump()),
+        key_of(data, graphs, name, predicts_functions, section.model_dump()),
         work,
     )
     return _summary(folder)
@@ -61,16 +69,17 @@ def compare(
     """Train several models into OUT/comparison, and give the summary, with the path of its `report`."""
     section = section_of(workspace)
     possible = [name for name in MODELS if section.graphs or name not in GRAPH_MODELS]
-    names = [check_model(name) for name in dict.fromkeys(models or possible)]
+    chosen = [check_model(name) for name in dict.fromkeys(models or possible)]
     grid = list(dict.fromkeys(depths or [section.depth])), list(dict.fromkeys(widths or [section.width]))
     if min(*grid[0], *grid[1]) < 1 or shuffles < 2:
         raise InputError("Depths and widths must be at least 1, and an interval needs at least 2 shuffles.")
-    data, folder = data_key(workspace), workspace.out / "comparison"
-    graphed = next((name for name in ("ncnn", "gcn") if name in names), None)
+    data, folder = data_key(workspace), workspace.out / names.COMPARISON_FOLDER
+    graphed = next((name for name in ("ncnn", "gcn") if name in chosen), None)
     graphs = graphed and graph_key(workspace, graphed)
 
     def work() -> list[Path]:
         from geneloom.ml.expression import model_comparison as comparison
+        from geneloom.pipeline.expression.gene_names import aliases_of
         from geneloom.pipeline.expression.preparation import (
             design_of,
             fitter_of,
@@ -81,13 +90,13 @@ def compare(
         from geneloom.pipeline.expression.result_files import write_results
 
         with opened_data(workspace) as scaled:
-            task, _ = task_of(workspace, scaled)
-            fitter, base = fitter_of(workspace, task, data), design_of(workspace, task, graphed or names[0])
+            task, _ = task_of(workspace, scaled, aliases_of(workspace, scaled.genes.tolist()))
+            fitter, base = fitter_of(workspace, task, data), design_of(workspace, task, graphed or chosen[0])
             landmarks = scaled.genes[task.landmarks]
             singles = {
-                name: graph_of(workspace, [name], landmarks) for name in section.graphs if "ncnn" in names
+                name: graph_of(workspace, [name], landmarks) for name in section.graphs if "ncnn" in chosen
             }
-            entries = comparison.run_grid(fitter, base, names, *grid)
+            entries = comparison.run_grid(fitter, base, chosen, *grid)
             shown, effect = comparison.best_of_each(entries), None
             if ncnn := next((entry for entry in shown if entry.name == "ncnn"), None):
                 controls = comparison.shuffle_graph(fitter, ncnn.design, shuffles)
@@ -96,14 +105,14 @@ def compare(
         return write_results(workspace, folder, task, shown, entries, graph=effect)
 
     workspace.once(
-        "expression compare", key_of(data, graphs, names, grid, shuffles, section.model_dump()), work
+        "expression compare", key_of(data, graphs, chosen, grid, shuffles, section.model_dump()), work
     )
     return _summary(folder)
 
 
 def landmarks(workspace: Workspace, count: int) -> dict[str, Any]:
     """Choose landmarks into OUT/landmarks.tsv, and give them with their validation error."""
-    table, summary = workspace.out / "landmarks.tsv", workspace.out / "landmarks.json"
+    table, summary = workspace.out / names.LANDMARKS, workspace.out / names.LANDMARK_SUMMARY
 
     def work() -> list[Path]:
         import pandas as pd
@@ -125,4 +134,4 @@ def landmarks(workspace: Workspace, count: int) -> dict[str, Any]:
 
 
 def _summary(folder: Path) -> dict[str, Any]:
-    return read_json(folder / "expression.json") | {"report": folder / "report.html"}
+    return read_json(folder / names.EXPRESSION_SUMMARY) | {"report": folder / names.REPORT}

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
-ModelName = Literal["blend", "ncnn", "dgex", "gcn", "linear"]
+ModelName = Literal["blend", "ncnn", "dgex", "dgex-published", "gcn", "linear"]
 MODELS: tuple[str, ...] = get_args(ModelName)
+MODEL_FILES = ("model.json", "weights.safetensors")
+"""What the folder of a trained model holds."""
 GRAPH_MODELS = ("ncnn", "gcn")
-LAYERED_MODELS = ("dgex", *GRAPH_MODELS)
+LAYERED_MODELS = ("dgex", "dgex-published", *GRAPH_MODELS)
 
 
 class Hyperparameters(BaseModel):
-    """What shapes a model and its training. Of these, `blend` follows only epochs, patience and batch."""
+    """What shapes a model and its training. Of these, `blend` follows only epochs, patience and batch.
+
+    The width is the smallest of the NCNN paper's grid. Batch, learning rate and dropout are its code's.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -37,15 +43,17 @@ class Hyperparameters(BaseModel):
     dropout: float = Field(default=0.15, ge=0, lt=1)
 
 
-class Inference(Hyperparameters):
+class ExpressionSection(Hyperparameters):
     """The data to learn from, and the settings. Paths are relative to the data folder."""
 
     matrix: str
-    """Expression of landmarks and targets, on a log scale."""
-    landmarks: str | Annotated[int, Field(ge=1)] = 1000
-    """A gene list, or how many landmarks to choose from the training samples."""
-    targets: str | None = None
-    """A gene list; by default every gene."""
+    """Expression of landmarks and targets."""
+    scale: Literal["counts", "linear", "log"] | None = None
+    """What the values are; by default this is told from the values themselves."""
+    landmarks: str | list[str] | Annotated[int, Field(ge=1)] = 1000
+    """A gene list or its file, or how many landmarks to choose from the training samples."""
+    targets: str | list[str] | None = None
+    """A gene list or its file; by default every gene."""
     samples: str | None = None
     """A sample sheet, for `split` and `donor`."""
     split: str | None = None
@@ -56,6 +64,16 @@ class Inference(Hyperparameters):
     """Layers whose summed edges join the landmarks."""
     target_graphs: tuple[str, ...] = ()
     """Layers whose summed edges join the targets, for a last layer of NCNN."""
+
+    _given: dict[str, Path] = PrivateAttr(default_factory=dict)
+
+    def give(self, stand_in: str, file: Path) -> None:
+        """Let the path `stand_in` mean the file in which a DataFrame or an AnnData was put."""
+        self._given[stand_in] = file
+
+    def file(self, name: str, data: Path) -> Path:
+        """Where one of its paths leads."""
+        return self._given.get(name, data / name)
 
     @model_validator(mode="after")
     def _sheet_is_named(self) -> Self:
