@@ -19,6 +19,8 @@ FORMAT = 1
 """The version of everything that geneloom stores: the database, results and models."""
 
 DEFAULT_OUT = "geneloom-out"
+RECORD = "run.json"
+"""Named here, below store/, because it also tells which database an output folder uses."""
 
 # A spreadsheet runs a cell that starts like this, unless the cell is a plain number or a lone sign.
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?!$|[\d.]+(?:[eE][-+]?\d+)?$)")

@@ -56,6 +56,7 @@ class Study(Results):
         out: The folder for all that a run makes, its database included.
         device: "auto", "cpu" or "cuda".
         scheduler: The address of a Dask scheduler, to which folds and grids are sent.
+        allow_shared_server: Let the study into the server that NEO4J_URI names even if that holds other data.
     """
 
     def __init__(
@@ -66,6 +67,7 @@ class Study(Results):
         *,
         device: str = "auto",
         scheduler: str | None = None,
+        allow_shared_server: bool = False,
     ) -> None:
         from geneloom.ml.device import resolve_device
 
@@ -80,14 +82,18 @@ class Study(Results):
         self.data = Path(home if data is None else data).expanduser().resolve()
         self._device = device if device == "auto" else resolve_device(device)
         self._scheduler = scheduler
+        self._allow_shared_server = allow_shared_server
 
     @classmethod
     def demo(cls, out: Location) -> Study:
         """Write a small simulated study into the folder `out`, ready to run there."""
+        from geneloom.graph.server.local import Server
         from geneloom.simulation import simulate
 
         folder = Path(out).expanduser()
         take_folder(folder, "simulated demo")
+        # With a database of its own, its made-up genes never reach a server that NEO4J_URI names.
+        Server(folder).home.mkdir(exist_ok=True)
         study = folder / names.SIMULATED / "study.toml"
         return cls(study if study.exists() else simulate(study.parent), out=out)
 
@@ -105,7 +111,7 @@ class Study(Results):
     def load(self) -> SourceAccount:
         """Load the sources into Neo4j, and give an account of the rows read, kept and dropped."""
         with self._workspace() as workspace:
-            load.load(workspace, verify=True)
+            load.load(workspace)
         return read_source_account(self.out)
 
     def layers(self) -> dict[str, Layer]:
@@ -183,4 +189,5 @@ class Study(Results):
             Workspace.open(self.config, self.data, self.out, self._device) as workspace,
             scheduled(self._scheduler),
         ):
+            workspace.allow_shared_server = self._allow_shared_server
             yield workspace

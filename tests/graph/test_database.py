@@ -1,5 +1,8 @@
+import shutil
 import socket
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -107,3 +110,35 @@ def test_the_compose_file_agrees_with_the_local_server(database):
     assert settings.items() >= (SETTINGS | content_policy(HOST, 7687)).items()
     known = {record[0] for record in database.read("SHOW SETTINGS YIELD name")}
     assert settings.keys() - SETTINGS.keys() <= known
+
+
+def test_tls_to_a_server_without_it_is_called_so(shared_server, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEO4J_URI", shared_server.uri.replace("bolt:", "bolt+ssc:"))
+    with pytest.raises(DatabaseError, match="does not answer in TLS"), connect(tmp_path) as named:
+        named.read("RETURN 1")
+
+
+def test_a_server_that_hangs_up_on_plain_text_may_need_tls(tmp_path, monkeypatch):
+    def hang_up(listener):
+        with listener.accept()[0] as caller:
+            caller.recv(1024)
+
+    with socket.create_server((HOST, 0)) as listener, ThreadPoolExecutor() as pool:
+        pool.submit(hang_up, listener)
+        monkeypatch.setenv("NEO4J_URI", f"bolt://{HOST}:{listener.getsockname()[1]}")
+        with pytest.raises(DatabaseError, match=r"If it needs TLS.*bolt\+s://"), connect(tmp_path) as named:
+            named.read("RETURN 1")
+
+
+def test_a_running_server_answers_from_a_read_only_folder(database):
+    out = database.server.home.parent
+    # In a mount namespace of its own, since permissions do not bind root.
+    script = (
+        "import sys, pathlib, geneloom.graph.database as d\nwith d.connect(pathlib.Path(sys.argv[1])) as g:"
+    )
+    shell = 'mount --bind -o ro "$2" "$2" && exec "$0" -c "$1" "$2"'
+    command = ["sh", "-c", shell, sys.executable, script + ' print(g.read("RETURN 7")[0][0])', out]
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-m", "true"], check=False).returncode:
+        pytest.skip("this user cannot mount a folder read-only")
+    done = subprocess.run(["unshare", "-m", *command], capture_output=True, text=True, check=False)
+    assert done.stdout == "7\n", done.stderr

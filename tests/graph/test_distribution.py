@@ -14,7 +14,7 @@ CONTENT = b"the bytes of a jar"
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
     """The folder behind a local Maven mirror, which has one jar."""
-    monkeypatch.setattr(distribution, "RETRIES", 0)
+    monkeypatch.setattr("geneloom.downloads.RETRIES", 0)
     folder = tmp_path / "mirror"
     (folder / "org").mkdir(parents=True)
     (folder / "org" / "a.jar").write_bytes(CONTENT)

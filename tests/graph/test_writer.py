@@ -122,3 +122,11 @@ def test_many_edges_written_side_by_side_all_arrive_once(database, writer, monke
     writer.match_nodes(GENE, genes(*ids.tolist()))
     writer.match_source("net", "2", {NEAR: pairs})
     assert sorted(edge[:2] for edge in rows(database, EDGES)) == sorted(map(tuple, pairs.to_numpy()))
+
+
+def test_a_node_deleted_during_a_load_is_noticed_and_no_edge_goes_astray(database, writer):
+    database.write("MATCH (g:Gene {id: 'a'}) DETACH DELETE g CREATE (:Gene {id: 'mine'})")
+    with pytest.raises(DatabaseError, match="changed the graph"):
+        writer.match_source("other", "1", links(("a", "b", "x", 1.0), ("b", "c", "x", 1.0)))
+    assert state.sources(database)["other"].key is None
+    assert [edge[:2] for edge in rows(database, EDGES)] == [("c", "d")]

@@ -1,9 +1,12 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 
+from geneloom import Study
 from geneloom.errors import DatabaseError, InputError, StudyError
+from geneloom.graph.database import connect, own_server
 
 
 def edge_ids(database, source):
@@ -107,3 +110,90 @@ def test_a_folder_of_another_study_or_a_newer_format_is_refused(small):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
     with pytest.raises(StudyError, match="format version 99"):
         small().load()
+
+
+def test_what_was_changed_in_the_graph_is_restored(small, shared_server, dump, capsys):
+    study = small()
+    study.load()
+    whole = dump(shared_server)
+    for change in (
+        "MATCH ()-[r:ANNOTATED_WITH]->() WITH r LIMIT 5 DELETE r",
+        "MATCH ()-[r:SIMILAR_TO]->() WITH r LIMIT 1 SET r.weight = r.weight + 0.5",
+        "MATCH (a)-[r:CITED_IN]->(b) WITH a, r, b LIMIT 1 CREATE (a)-[:CITED_IN {source: r.source}]->(b)",
+        "MATCH (n:Domain) WITH n LIMIT 1 DETACH DELETE n",
+    ):
+        shared_server.write(change)
+    study.load()
+    assert dump(shared_server) == whole
+    shared_server.write("MATCH (g:Gene) WITH g LIMIT 1 CREATE (g)-[:ON {source: 'network'}]->(:Plate)")
+    capsys.readouterr()
+    study.load()
+    assert capsys.readouterr().err == "load: up to date\n"
+
+
+def test_a_server_with_other_data_is_written_only_with_consent(small, shared_server, tmp_path):
+    shared_server.write("CREATE (:Customer)")
+    with pytest.raises(DatabaseError, match="allow-shared-server"):
+        small().load()
+    assert shared_server.read("MATCH (n) RETURN count(n)")[0][0] == 1
+    Study(tmp_path / "data" / "study.toml", out=tmp_path / "out", allow_shared_server=True).load()
+    small(replace=("neighbours = 4", "neighbours = 3")).load()
+    assert shared_server.read("MATCH (n:Customer) RETURN count(n)")[0][0] == 1
+
+
+def test_a_folder_stays_with_its_database(small, shared_server, finished, tmp_path, monkeypatch):
+    assert finished.query("MATCH (g:Gene) RETURN count(g) AS genes")["genes"][0] > 0
+    with connect(finished.out) as own:
+        own_uri, password = own.uri, own.server.password_file.read_text().strip()
+    assert own_server(Study.demo(tmp_path / "demo").out)
+    study = small()
+    study.load()
+    monkeypatch.setenv("NEO4J_URI", own_uri)
+    monkeypatch.setenv("NEO4J_PASSWORD", password)
+    with pytest.raises(DatabaseError, match="Set it as it was"):
+        study.load()
+    monkeypatch.delenv("NEO4J_URI")
+    with pytest.raises(DatabaseError, match=f"is on the server {shared_server.uri.removeprefix('bolt://')}"):
+        study.load()
+
+
+def test_the_importer_makes_the_writers_graph_and_a_lost_one_is_made_again(
+    small, shared_server, dump, tmp_path, monkeypatch
+):
+    study = small()
+    aliases = pd.read_csv(study.data / "aliases.tsv", sep="\t")
+    aliases.iloc[:3, 1] = ['say "β", a;b \\', "two\nlines", "1e5"]
+    aliases.to_csv(study.data / "aliases.tsv", sep="\t", index=False)
+    study.load()
+    monkeypatch.delenv("NEO4J_URI")
+    own = small(out="öwn: #1")
+    with own:
+        own.load()
+        own.query("MATCH ()-[r:ANNOTATED_WITH]->() WITH r LIMIT 5 DELETE r", write=True)
+        own.load()
+        with connect(own.out) as database:
+            assert dump(database) == dump(shared_server)
+    shutil.rmtree(own.out / "neo4j" / "data")
+    own.load()
+    with connect(own.out, brief=True) as database:
+        assert dump(database) == dump(shared_server)
+
+
+def test_an_interrupted_embed_resumes_at_its_layer(small, monkeypatch):
+    from geneloom.ml import embedding
+
+    study, embed, seen = small("[embedding]\ndimensions = 2\n"), embedding.embed, []
+
+    def interrupted_once(layer, *arguments, **options):
+        seen.append(layer.name)
+        if len(seen) == 3:
+            raise KeyboardInterrupt
+        return embed(layer, *arguments, **options)
+
+    monkeypatch.setattr(embedding, "embed", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        study.embed()
+    embeddings = study.embed()
+    assert seen[:2] + seen[3:] == list(embeddings)
+    genes = pd.read_csv(study.out / "embeddings" / "genes.tsv")["gene"]
+    assert genes.tolist() == embeddings["literature"].index.tolist()

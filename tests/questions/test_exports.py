@@ -8,7 +8,7 @@ from scipy import sparse
 
 from geneloom import Study
 from geneloom.errors import InputError, StudyError
-from geneloom.files import read_json
+from geneloom.files import read_json, write_json
 
 
 @pytest.mark.parametrize("layer", ["network_binding", "network_act_TF"])
@@ -119,8 +119,8 @@ def test_a_damaged_file_is_named(copy, file):
 
 def test_embeddings_of_other_settings_are_not_exported(copy):
     assert copy.embeddings().shape[1] == 3
-    path = copy.out / "simulated" / "study.toml"
-    path.write_text(path.read_text().replace("dimensions = 2", "dimensions = 3"))
-    Study(path, out=copy.out).layers()
+    record = read_json(copy.out / "run.json")
+    record["study"]["embedding"]["dimensions"] = 3
+    write_json(copy.out / "run.json", record)
     with pytest.raises(StudyError, match="older than the layers or the settings"):
         copy.embeddings()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,10 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from geneloom.cli.options import out_option
-from geneloom.progress import say
 
 if TYPE_CHECKING:
-    from geneloom.graph.server.local import Run, Server
+    from geneloom.graph.server.local import Process, Server
 
 
 @click.group()
@@ -31,9 +29,11 @@ def start(out: Path) -> None:
     from geneloom.graph.server.local import Server
     from geneloom.store.records import read_record
 
-    target = read_record(out)["study"]["target"]
+    record = read_record(out)
+    if record.get("shared_server"):
+        raise click.ClickException(f"The graph of {out} is on your own server. Start that as you usually do.")
     server = Server(out)
-    _start(server, target)
+    _start(server, record["study"]["target"])
 
 
 @db.command()
@@ -92,7 +92,7 @@ def _start(server: Server, target: str) -> None:
         fit_guide(database, target)
 
 
-def _describe(server: Server, run: Run | None) -> None:
+def _describe(server: Server, run: Process | None) -> None:
     from geneloom.graph.server.launch import USER
 
     if run is None:
@@ -106,5 +106,3 @@ def _describe(server: Server, run: Run | None) -> None:
             f"User:      {USER}\n"
             f"Password:  in {server.password_file}"
         )
-    if os.environ.get("NEO4J_URI"):
-        say("NEO4J_URI is set, so other commands use that server and not the study's own.")

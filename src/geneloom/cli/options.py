@@ -34,22 +34,25 @@ device_option = click.option(
 _scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Send folds and grids to this Dask scheduler."
 )
+_shared_option = click.option(
+    "--allow-shared-server", is_flag=True, help="Write to NEO4J_URI's server even if it holds other data."
+)
 
 
 def pass_study(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command STUDY, --data, --out, --device and --scheduler, and pass it the `Study` they make."""
+    """Give a command STUDY and the options of a study, and pass it the `Study` they make."""
 
     @study_argument
     @data_option
     @out_option
     @device_option
     @_scheduler_option
+    @_shared_option
     @functools.wraps(command)
-    def with_study(
-        study_file: Path, data: Path | None, out: Path, device: str, scheduler: str | None, **options: Any
-    ) -> None:
+    def with_study(study_file: Path, data: Path | None, out: Path, **options: Any) -> None:
         from geneloom.study import Study
 
-        command(Study(study_file, data, out, device=device, scheduler=scheduler), **options)
+        settings = {name: options.pop(name) for name in ("device", "scheduler", "allow_shared_server")}
+        command(Study(study_file, data, out, **settings), **options)
 
     return with_study

@@ -9,7 +9,7 @@ import pandas as pd
 
 from geneloom import cypher
 from geneloom.errors import StudyError
-from geneloom.graph.numbering import Numbering, joined
+from geneloom.graph.node_ids import edge_arrays, node_ids
 from geneloom.graph.schema import EDGES, GENE, NODES, PREDICTED
 from geneloom.store.keys import embedding_key
 from geneloom.store.run_record import RunRecord
@@ -44,33 +44,25 @@ def hetero_data(database: Database) -> HeteroData:
     import torch
     from torch_geometric.data import HeteroData
 
-    data, nodes = HeteroData(), {label: Numbering(database, label) for label in NODES}
-    for label, numbering in nodes.items():
-        if len(numbering.ids):
-            data[label].num_nodes, data[label].ids = len(numbering.ids), numbering.ids.tolist()
-    species = {n: name for name, numbers in database.read(cypher.read("explain/species")) for n in numbers}
-    data[GENE.label].species = [species.get(number) for number in nodes[GENE.label].numbers.tolist()]
+    data, nodes = HeteroData(), {label: node_ids(database, label) for label in NODES}
+    for label, ids in nodes.items():
+        if len(ids):
+            data[label].num_nodes, data[label].ids = len(ids), ids.tolist()
+    species = {gene: name for name, genes in database.read(cypher.read("explain/species")) for gene in genes}
+    data[GENE.label].species = [species.get(gene) for gene in nodes[GENE.label]]
     for edge in EDGES.values():
         start, end = edge.start.label, edge.end.label
-        query = cypher.read("explain/all_edges", type=edge.type)
+        query = cypher.read("explain/all_edges", start=start, type=edge.type, end=end)
         if edge is PREDICTED or not (records := database.read(query)):
             continue
         kinds = [f"{r['source']}" if r["detail"] is None else f"{r['source']}/{r['detail']}" for r in records]
         kind, names = pd.factorize(np.array(kinds, object), sort=True)
-        edges = np.stack(
-            [
-                kind.repeat([len(record["ends"]) for record in records]),
-                nodes[end].places(joined(records, "ends", np.int64)),
-                nodes[start].places(joined(records, "starts", np.int64)),
-            ]
-        )
-        # A node that a user made without an ID, or with another label, has no position.
-        order = np.lexsort(edges)
-        order = order[edges.min(axis=0)[order] >= 0]
+        edges = edge_arrays(records, nodes[start], nodes[end])
+        order = np.lexsort((kind[edges.records], edges.ends, edges.starts))
         if not len(order):
             continue
         store = data[start, edge.type, end]
-        store.edge_index = torch.from_numpy(np.ascontiguousarray(edges[[2, 1]][:, order]))
-        store.edge_weight = torch.from_numpy(joined(records, "weights", np.float32)[order])
-        store.edge_kind, store.kinds = torch.from_numpy(edges[0, order]), names.tolist()
+        store.edge_index = torch.from_numpy(np.stack([edges.starts[order], edges.ends[order]]))
+        store.edge_weight = torch.from_numpy(edges.weights[order].astype(np.float32))
+        store.edge_kind, store.kinds = torch.from_numpy(kind[edges.records[order]]), names.tolist()
     return data

@@ -9,21 +9,24 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from urllib.parse import urlsplit
 
-import neo4j
-from neo4j import exceptions
-
 from geneloom.errors import DatabaseError
+from geneloom.files import RECORD, read_json
 from geneloom.graph.server.launch import USER
 from geneloom.graph.server.local import Server
+
+if TYPE_CHECKING:
+    # The driver takes half a second to import, which is better spent while the server starts.
+    import neo4j
 
 Parameters = Mapping[str, Any] | None
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_QUERIES = 4
+"""Each holds its whole answer in the server's heap."""
 
 
 class Answer(NamedTuple):
@@ -49,6 +52,11 @@ class Database:
     def uri(self) -> str:
         """The address for drivers."""
         return self.server.wait().uri if self.server else _named_uri()
+
+    @property
+    def address(self) -> str:
+        """The host, port and database, which stay the same if the scheme or the user changes."""
+        return f"{urlsplit(self.uri).netloc}/{self._name or ''}".rstrip("/")
 
     @property
     def browser_url(self) -> str:
@@ -80,6 +88,9 @@ class Database:
 
     def query(self, cypher: str, parameters: Parameters = None, *, write: bool = False) -> Answer:
         """Run a query in one transaction, or in those it asks for with `CALL ... IN TRANSACTIONS`."""
+        import neo4j
+        from neo4j import exceptions
+
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         # Bookmarks let a read on a cluster see the writes before it.
         bookmarks = self.driver.execute_query_bookmark_manager
@@ -98,6 +109,9 @@ class Database:
             self._driver.close()
 
     def _open(self) -> neo4j.Driver:
+        import neo4j
+        from neo4j import exceptions
+
         uri = self.uri
         if self.server:
             password = self.server.password_file.read_text(encoding="utf-8").strip()
@@ -114,6 +128,8 @@ class Database:
             raise DatabaseError(f"NEO4J_URI is {uri!r}. Give an address like bolt://host:7687.") from error
 
     def _explain(self, error: Exception) -> str:
+        from neo4j import exceptions
+
         if isinstance(error, exceptions.AuthError):
             if self.server:
                 return (
@@ -124,7 +140,7 @@ class Database:
         if not isinstance(error, exceptions.Neo4jError):
             if self.server:
                 return f"Neo4j stopped while it was in use. {self.server.diagnosis()}"
-            return f"Cannot reach Neo4j at {self.uri}. Start it, or unset NEO4J_URI to use the study's own."
+            return _unreachable(self.uri, error)
         if error.code == "Neo.ClientError.Statement.AccessMode":
             return "This query would change the graph, and it was run read-only. Give --write, or write=True."
         if isinstance(error, exceptions.ClientError) or not self.server:
@@ -138,6 +154,31 @@ def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
         yield from pool.map(work, items)
 
 
+def _unreachable(uri: str, error: BaseException) -> str:
+    """Why a named server gave no answer. The driver tells a fault of TLS only in its wording."""
+    causes, cause = [], cast("BaseException | None", error)
+    while cause:
+        causes.append(f"{type(cause).__name__} {cause}")
+        cause = cause.__cause__
+    text, (scheme, _, place) = " ".join(causes), uri.partition("://")
+    plain = scheme.partition("+")[0]
+    if "CERTIFICATE_VERIFY_FAILED" in text:
+        return (
+            f"The TLS certificate of Neo4j at {uri} is not trusted. Name its authority's file in "
+            f"SSL_CERT_FILE or, to accept a self-signed one unchecked, set NEO4J_URI to {plain}+ssc://{place}."
+        )
+    if "SSL" in text or "BoltSecurityError" in text:
+        return (
+            f"Neo4j at {uri} does not answer in TLS. Turn TLS on there, or use {plain}://{place} without it."
+        )
+    if "handshake" in text.lower() and scheme == plain:
+        return (
+            f"{uri} accepts a connection but does not answer as an unencrypted Neo4j does. If it needs TLS, "
+            f"set NEO4J_URI to {plain}+s://{place}. Otherwise check that this is its Bolt port."
+        )
+    return f"Cannot reach Neo4j at {uri}. Start it, or correct NEO4J_URI."
+
+
 def _named_uri() -> str:
     uri = os.environ["NEO4J_URI"]
     if "@" in uri:
@@ -145,17 +186,34 @@ def _named_uri() -> str:
     return uri
 
 
-@contextmanager
-def connect(out: Path) -> Iterator[Database]:
-    """The graph of the study in the folder `out`.
+def own_server(out: Path) -> Server | None:
+    """A folder's own server, or None if its graph is on the one that NEO4J_URI names.
 
-    With NEO4J_URI set, it is on that server. Otherwise it is on the study's own server, which is launched
-    here unless it runs already, and which stops when the last of its users leaves.
+    Other programs set that variable too, so it counts only for a folder that has no database of its own.
     """
-    server = None if os.environ.get("NEO4J_URI") else Server(out)
+    server, named = Server(out), bool(os.environ.get("NEO4J_URI"))
+    record = read_json(out / RECORD) if (out / RECORD).is_file() else {}
+    if not record.get("shared_server", named and not server.home.is_dir()):
+        return server
+    if not named:
+        where = f"the server {record['server']}" if record.get("server") else "a server of yours"
+        raise DatabaseError(
+            f"The graph of {out} is on {where}. Set NEO4J_URI to that server, or give another --out."
+        )
+    return None
+
+
+@contextmanager
+def connect(out: Path, *, brief: bool = False) -> Iterator[Database]:
+    """The graph of the study in the folder `out`, on its `own_server` or on the one that NEO4J_URI names.
+
+    Its own is launched here unless it runs already, and stops when the last of its users leaves.
+    Set `brief` to ask only a question or two: the server then starts sooner.
+    """
+    server = own_server(out)
     try:
         if server:
-            server.join()
+            server.join(brief)
         with closing(Database(server)) as database:
             yield database
     finally:

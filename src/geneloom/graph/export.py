@@ -13,7 +13,7 @@ from scipy import sparse
 from geneloom import cypher
 from geneloom.graph.database import Database
 from geneloom.graph.metapath import Hop, Metapath, Step
-from geneloom.graph.numbering import Numbering, joined
+from geneloom.graph.node_ids import edge_arrays, node_ids
 from geneloom.graph.schema import GENE, HOMOLOG_GROUP, HOMOLOG_OF, IN_GROUP
 from geneloom.ml.grouping import connected_groups
 from geneloom.ml.layer import Layer
@@ -55,7 +55,7 @@ class Exporter:
         self._sources = sorted(sources)
         self._hops: dict[Hop, Labelled] = {}
         self._target = Step(GENE.label, (("species", target),))
-        self._nodes = cache(partial(Numbering, database))
+        self._nodes = cache(partial(node_ids, database))
         [[rows]] = database.read(cypher.read("export/genes"), {"species": target})
         genes = pd.DataFrame(rows, columns=list(_GENE_COLUMNS), dtype=object).astype(_GENE_COLUMNS)
         self.gene_table = genes.sort_values("gene", ignore_index=True)
@@ -79,14 +79,11 @@ class Exporter:
         query = cypher.read("export/hop", pattern=hop.cypher("a", "r", "b", parameters))
         records = self._database.read(query, parameters)
         starts, ends = self._nodes(hop.start.name), self._nodes(hop.end.name)
-        row = starts.places(joined(records, "starts", np.int64))
-        column = ends.places(joined(records, "ends", np.int64))
-        weights = joined(records, "weights", np.float64)
-        named = (row >= 0) & (column >= 0)
-        (row, rows), (column, columns) = (pd.factorize(places[named], sort=True) for places in (row, column))
+        edges = edge_arrays(records, starts, ends)
+        (row, rows), (column, columns) = (pd.factorize(nodes, sort=True) for nodes in edges[:2])
         # Parallel edges are summed in double precision, so their order in the store cannot show.
-        matrix = sparse.csr_array((weights[named], (row, column)), shape=(len(rows), len(columns)))
-        return Labelled(matrix.astype(np.float32), starts.ids[rows], ends.ids[columns])
+        matrix = sparse.csr_array((edges.weights, (row, column)), shape=(len(rows), len(columns)))
+        return Labelled(matrix.astype(np.float32), starts[rows], ends[columns])
 
     def layer(self, name: str, path: Metapath) -> Layer:
         """A metapath as one factor for each hop, less the inner nodes at which no walk can go on."""

@@ -8,6 +8,7 @@ from typing import TypeVar
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
+from geneloom.memory import usable_bytes
 from geneloom.progress import track
 
 Item = TypeVar("Item")
@@ -28,7 +29,7 @@ def parallel_map(
     >>> list(parallel_map(abs, [-1, 2], "signs"))
     [1, 2]
     """
-    count = min(cpu_count(), _MAX_WORKERS, max(_WORKING_BYTES // task_bytes, 1))
+    count = min(cpu_count(), _MAX_WORKERS, max(min(_WORKING_BYTES, usable_bytes() // 2) // task_bytes, 1))
     workers = Parallel(count, prefer="threads", return_as="generator", batch_size=1)
     with threadpool_limits(1):
         yield from track(workers(delayed(_alone)(work, item) for item in items), description, len(items))

@@ -7,26 +7,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geneloom.config import Config
+from geneloom.errors import DatabaseError
 from geneloom.files import replacing, write_json, write_tsv
 from geneloom.layer_paths import definitions
 from geneloom.loaders.fetch import files_of
 from geneloom.pipeline.account import describe
+from geneloom.pipeline.graph_check import changed_sources, claim_database, graph_is_whole
 from geneloom.progress import say
 from geneloom.store.keys import key_of
 from geneloom.store.names import SOURCES, UNMATCHED
 from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from geneloom.graph.database import Database
+    from geneloom.graph.schema import Node
+    from geneloom.graph.server.local import Server
     from geneloom.loaders.identifiers.join import Joined
     from geneloom.pipeline.weave import Weaver
 
 
-def load(workspace: Workspace, verify: bool = False) -> str:
-    """Load what has changed, and give a key that stands for the graph.
-
-    The study's own database is taken to be as the last load left it, unless `verify` is set.
-    """
+def load(workspace: Workspace) -> str:
+    """Load what has changed, restore what was changed in the graph, and give the graph's cache key."""
     config = workspace.config
     files = [file for source in config.sources.values() for file in files_of(source, workspace.data)]
     settings = config.model_dump(
@@ -36,16 +39,14 @@ def load(workspace: Workspace, verify: bool = False) -> str:
     names = [(file.parent.name if file.parent != workspace.data else "", file.name) for file in files]
     key = key_of(settings, names, workspace.hash_inputs(files))
 
-    at_home = not workspace.shared_server and not workspace.record.get("shared_server")
-    trusted = at_home and not verify and (workspace.out / "neo4j").is_dir()
-    lost = workspace.is_current("load", key) and not trusted and _stored_key(workspace) != key
+    lost = workspace.is_current("load", key) and not graph_is_whole(workspace, key)
     workspace.once("load", key, partial(_load, workspace, key), again=lost)
     return key
 
 
 def loaded_database(workspace: Workspace) -> Database:
     """The study's database, once it is certain to hold the whole of every source."""
-    load(workspace, verify=True)
+    load(workspace)
     return workspace.database
 
 
@@ -63,44 +64,76 @@ def read(config: Config, data: Path) -> tuple[Joined, dict[str, Any]]:
     return joined, account
 
 
-def _stored_key(workspace: Workspace) -> str | None:
-    from geneloom.graph import state
+def _import(server: Server, study: str, weaver: Weaver, nodes: dict[Node, pd.DataFrame]) -> bool:
+    """Build the whole graph offline; False if someone has started the database meanwhile."""
+    from geneloom.graph.bulk import ImportFiles
+    from geneloom.graph.server.importer import import_database, import_folder
 
-    stored = state.study(workspace.database)
-    workspace.note(database=stored.get("database"), shared_server=bool(workspace.shared_server))
-    return stored.get("key")
+    with import_folder(server) as folder:
+        files = ImportFiles(folder)
+        for node, table in nodes.items():
+            files.add_nodes(node, table)
+        for name, (make_edges, inputs) in weaver.edge_makers().items():
+            _announce(name)
+            files.add_source(name, key_of(inputs), make_edges())
+        files.add_state(study)
+        say("Building the database")
+        return import_database(server, folder, files.arguments)
 
 
-def _load(workspace: Workspace, key: str) -> list[Path]:
-    database = workspace.database  # It boots while the files are read.
-
+def _update(database: Database, weaver: Weaver, nodes: dict[Node, pd.DataFrame]) -> None:
+    """Write the difference between the sources and the graph."""
     from geneloom.graph import state
     from geneloom.graph.schema import PREDICTIONS_SOURCE
     from geneloom.graph.writer import Writer
-    from geneloom.pipeline.weave import Weaver
 
-    config = workspace.config
-    joined, account = read(config, workspace.data)
-    say(describe(account))
-    definitions(config, account)
-    weaver = Weaver(config, joined, workspace.device)
-    nodes, sources = weaver.nodes(), weaver.edge_makers()
-
-    state.claim(database, config.name, workspace.record["owner"] if workspace.shared_server else None, key)
-    writer, stored = Writer(database), state.sources(database)
+    writer, stored, sources = Writer(database), state.sources(database), weaver.edge_makers()
     for node, table in nodes.items():
         writer.match_nodes(node, table)
     for name in stored.keys() - sources.keys() - {PREDICTIONS_SOURCE}:
         say(f"Removing {name}, which the study no longer lists")
         writer.remove_source(name)
     for name, (make_edges, inputs) in sources.items():
-        source_key = key_of(inputs)
-        if name not in stored or stored[name].key != source_key:
-            say(f"Loading {name if name in config.sources else 'the order of the loci'}")
-            writer.match_source(name, source_key, make_edges())
+        if name not in stored or stored[name].key != key_of(inputs):
+            _announce(name)
+            writer.match_source(name, key_of(inputs), make_edges())
     writer.sweep()
-    state.finish(database, key)
-    _stored_key(workspace)
+
+
+def _announce(source: str) -> None:
+    from geneloom.graph.schema import LOCUS_ORDER_SOURCE
+
+    say(f"Loading {'the order of the loci' if source == LOCUS_ORDER_SOURCE else source}")
+
+
+def _load(workspace: Workspace, key: str) -> list[Path]:
+    config, server = workspace.config, workspace.server
+    blank = server if server and server.is_blank else None
+    if not blank:
+        _ = workspace.database  # It boots while the files are read.
+
+    from geneloom.graph import state
+    from geneloom.graph.writer import CHANGED_MEANWHILE
+    from geneloom.pipeline.weave import Weaver
+
+    joined, account = read(config, workspace.data)
+    say(describe(account))
+    definitions(config, account)
+    weaver = Weaver(config, joined, workspace.device)
+    nodes = weaver.nodes()
+    digest = state.node_digest({node.label: table["id"] for node, table in nodes.items()})
+
+    imported = blank and _import(blank, config.name, weaver, nodes)
+    unchanged = workspace.graph_is_unchanged
+    claim_database(workspace, key)
+    database = workspace.database
+    if not imported:
+        if not unchanged:
+            changed_sources(workspace)
+        _update(database, weaver, nodes)
+        if changed_sources(workspace) or state.loaded_nodes(database) != digest:
+            raise DatabaseError(CHANGED_MEANWHILE.format("the sources"))
+    state.finish(database, key, digest)
 
     write_json(workspace.out / SOURCES, account)
     write_tsv(workspace.out / UNMATCHED, joined.unmatched)

@@ -36,9 +36,9 @@ def prediction_key(record: Provenance) -> str:
     return key_of(scores, layers, record.get("database"), stages["load"]["key"] if "load" in stages else None)
 
 
-def embedding_key(config: Config, out: Path, record: Provenance) -> str:
-    """The cache key of the embeddings: their layers, any time courses behind those, and the settings."""
-    files, layers = record["stages"]["layers"]["outputs"], embedded_layers(config, out)
+def embedding_key(config: Config, out: Path, record: Provenance, only: list[str] | None = None) -> str:
+    """The cache key of all embeddings, or of `only` some: their layers, time courses and settings."""
+    files, layers = record["stages"]["layers"]["outputs"], only or embedded_layers(config, out)
     hashes = {name: files[stored_name(out, layer_file(out, name))] for name in layers}
     complete = [name for name in layers if is_complete_dtw(config, out, record, name)]
     graph = complete and record["stages"]["load"]["key"]

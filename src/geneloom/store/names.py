@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from geneloom import files
+
 MARK = ".geneloom"
 LOCK = ".geneloom.lock"
-RECORD = "run.json"
+RECORD = files.RECORD
 SIMULATED = "simulated"
 
 # The load stage.
@@ -17,6 +19,9 @@ LAYER_FOLDER = "layers"
 
 # The embed and grid stages.
 EMBEDDING_FOLDER = "embeddings"
+EMBEDDED_GENES = "genes.tsv"
+EMBEDDED_LAYERS = "embedded.json"
+"""These two are in EMBEDDING_FOLDER: the gene of each row, and the cache key of each finished layer."""
 SVM_GRID = "svm_grid.tsv"
 
 # The evaluate stage.

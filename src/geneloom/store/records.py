@@ -39,6 +39,10 @@ class Provenance(TypedDict, total=False):
     stages: dict[str, Stage]
     database: str | None
     shared_server: bool
+    server: str | None
+    """The address of the user's own server."""
+    write_mark: str | None
+    """`Server.write_mark` when the graph was last known to match the files."""
     run: str
     choice: Choice
     layers_key: str

@@ -88,11 +88,6 @@ class RunRecord:
             )
         if stored and not (stored.get("key") and "load" in self.record["stages"]):
             return f"The graph is half loaded: its load was interrupted, or is still at work. {remedy}"
-        if self.record.get("shared_server", False) == bool(database.server):
-            was = "set to the server that holds it" if database.server else "unset"
-            return (
-                f"The graph of this study is not at {database.uri}. NEO4J_URI must be {was}, as in its run."
-            )
         return (
             f"The database at {database.uri} does not hold the graph that these results came from. {remedy}"
         )

@@ -30,8 +30,11 @@ from geneloom.version import VERSION
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
+    from geneloom.graph.server.local import Server
 
 LIBRARIES = ("neo4j", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lightgbm", "torch")
+_WRITING_STAGES = ("load", "predict")
+"""Each confirms that the graph is whole, and then writes to it."""
 
 
 class Workspace:
@@ -48,6 +51,9 @@ class Workspace:
         self._connection = stack.enter_context(ExitStack())
         self._inputs: dict[Path, str] = {}
         self._checked: set[str] = set()
+        self._graph_checked = False
+        self.allow_shared_server = False
+        """Whether the user lets the study into a server that holds other data."""
 
     @classmethod
     @contextmanager
@@ -87,10 +93,28 @@ class Workspace:
         self.__dict__.pop("database", None)
         self._connection.close()
 
+    @cached_property
+    def server(self) -> Server | None:
+        """The study's own server, running or not; None if its graph is on the user's."""
+        from geneloom.graph.database import own_server
+
+        server = own_server(self.out)
+        if server and os.environ.get("NEO4J_URI"):
+            say("NEO4J_URI is set, but this folder keeps to its own database.")
+        return server
+
+    def note_whole_graph(self) -> None:
+        """Record that the graph matches the files, so that it is not checked until someone writes to it."""
+        self._graph_checked = True
+        self.note(write_mark=self.server.write_mark() if self.server else None)
+
     @property
-    def shared_server(self) -> str | None:
-        """The address of the user's own server, if the study is to use one."""
-        return os.environ.get("NEO4J_URI") or None
+    def graph_is_unchanged(self) -> bool:
+        """Whether nobody has written to the graph since then. The user's server is checked in each call."""
+        if not self.server:
+            return self._graph_checked
+        mark = self.server.write_mark()
+        return mark is not None and mark == self.record.get("write_mark")
 
     def note(self, **facts: Unpack[Provenance]) -> None:
         """Add to run.json."""
@@ -184,6 +208,8 @@ class Workspace:
         self.record["stages"][name] = entry
         self._checked.add(name)
         self._note_study()
+        if name in _WRITING_STAGES:
+            self.note_whole_graph()
         if name in RUN_STAGES:
             keep_current_run(self.out, self.record)
         say(f"{name}: done in {entry['seconds']:.1f} s")

@@ -1,2 +1,2 @@
 MATCH (gene:Gene)
-RETURN gene.species AS species, collect(id(gene)) AS numbers
+RETURN gene.species AS species, collect(toStringOrNull(gene.id)) AS ids

@@ -1,3 +1,2 @@
-// `key` is null while the source's edges are being written.
 MERGE (source:GeneloomSource {id: $name})
-SET source.key = $key, source.types = $types
+SET source += $properties

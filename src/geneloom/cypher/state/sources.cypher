@@ -1,2 +1,3 @@
 MATCH (source:GeneloomSource)
-RETURN source.id AS name, source.key AS key, source.types AS types
+RETURN source.id AS name, source.key AS key, coalesce(source.types, []) AS types,
+       source.edges AS edges, source.weight AS weight

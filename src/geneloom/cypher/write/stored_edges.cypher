@@ -1,2 +1,3 @@
 MATCH (a)-[r:<<type>> {source: $source}]->(b)
-RETURN id(a) AS start, collect([id(r), id(b)] + [key IN $keys | r[key]]) AS edges
+WITH a, collect([elementId(r), coalesce(toStringOrNull(b.id), '')] + [key IN $keys | r[key]]) AS edges
+RETURN coalesce(toStringOrNull(a.id), '') AS start, edges

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
+from geneloom import downloads
 from geneloom.errors import DatabaseError
 from geneloom.progress import say, track
 
@@ -19,19 +19,16 @@ NEO4J_VERSION = "5.26.30"
 BROWSER_VERSION = "5.24.0"
 JAR_LIST = Path(__file__).with_name("jars.txt")
 """One jar a line: its path in a Maven repository, and its SHA-256. scripts/list_jars.py writes it."""
-RETRIES = 2
-"""pooch waits one second before the first, and two before the second."""
 
 
-def cache_folder() -> Path:
+def jar_folder() -> Path:
     """Where this user's jars are kept."""
-    root = os.environ.get("GENELOOM_CACHE") or user_cache_path("geneloom", appauthor=False)
-    return Path(root).expanduser().resolve() / f"neo4j-{NEO4J_VERSION}"
+    return downloads.cache_folder() / f"neo4j-{NEO4J_VERSION}"
 
 
 def fetch_neo4j() -> tuple[Path, Path]:
     """The folder of the server's jars, and the Browser's jar, all of them whole."""
-    folder = cache_folder()
+    folder = jar_folder()
     hashes = dict(line.split() for line in JAR_LIST.read_text(encoding="utf-8").splitlines())
     # Browser stays off the class path: the server is given a copy that holds our style and guide.
     browser = folder / f"neo4j-browser-{BROWSER_VERSION}.jar"
@@ -57,8 +54,8 @@ def fetch(jars: Mapping[Path, tuple[str, str]], folder: Path) -> None:
                 # pooch makes a missing folder in a way that is not safe for threads.
                 for place in wanted:
                     place.parent.mkdir(exist_ok=True)
-                downloads = pool.map(lambda place: _download(place, *jars[place]), wanted)
-                for _ in track(downloads, "Neo4j", len(wanted)):
+                fetched = pool.map(lambda place: _download(place, *jars[place]), wanted)
+                for _ in track(fetched, "Neo4j", len(wanted)):
                     pass
         except OSError as error:
             raise DatabaseError(
@@ -75,19 +72,15 @@ def _is_whole(place: Path, sha256: str) -> bool:
 
 
 def _download(place: Path, path: str, sha256: str) -> None:
-    import pooch
     import requests
     from jgo.constants import MAVEN_CENTRAL_URL
 
     repository = (os.environ.get("GENELOOM_MAVEN_MIRROR") or MAVEN_CENTRAL_URL).rstrip("/")
-    # The address may hold a login, which pooch's log and the errors of requests would repeat.
-    pooch.get_logger().setLevel("WARNING")
+    # The address may hold a login, which the errors of requests would repeat.
     origin = f"{place.name} from {repository.rpartition('@')[2]}"
     remedy = "Check the network, or set GENELOOM_MAVEN_MIRROR to the address of a mirror of Maven Central."
-    urls = {place.name: f"{repository}/{path}"}
-    jars = pooch.Pooch(place.parent, "", {place.name: sha256}, urls, retry_if_failed=RETRIES)
     try:
-        jars.fetch(place.name)
+        downloads.download(f"{repository}/{path}", sha256, place)
     except requests.RequestException as error:
         if isinstance(error, requests.exceptions.SSLError):
             remedy = "If your network has a certificate of its own, name its file in REQUESTS_CA_BUNDLE."
@@ -98,5 +91,3 @@ def _download(place: Path, path: str, sha256: str) -> None:
         raise DatabaseError(f"Cannot fetch {origin} ({cause}). {remedy}") from None
     except ValueError:
         raise DatabaseError(f"{origin} has the wrong checksum. {remedy}") from None
-    # pooch leaves a file to its owner alone, and a cache may serve all users of a machine.
-    place.chmod(0o644)

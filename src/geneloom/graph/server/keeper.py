@@ -20,7 +20,10 @@ from filelock import FileLock, Timeout
 STAY = "stay.lease"
 """The lease that lasts until the server is told to stop."""
 
-_PR_SET_PDEATHSIG = 1
+JAVA_ENVIRONMENT = {"LC_ALL": "C.UTF-8"}
+"""Java cannot open a path with other letters than ASCII in the C locale."""
+
+_PR_SET_PDEATHSIG = 1  # From <linux/prctl.h>.
 
 
 def control(home: Path) -> FileLock:
@@ -84,8 +87,7 @@ def keep(home: Path, scratch: Path, command: list[str]) -> None:
         command,
         cwd=home,
         stdout=sys.stderr,
-        # Java cannot open a path with other letters than ASCII in the C locale.
-        env={**os.environ, "LC_ALL": "C.UTF-8"},
+        env={**os.environ, **JAVA_ENVIRONMENT},
         preexec_fn=_die_with_keeper if sys.platform == "linux" else None,
     )
     try:

@@ -1,4 +1,0 @@
-// Edges are read and written by internal node number, which is several times faster than by ID.
-// The condition keeps the IDs that are text, and lets the index give them.
-MATCH (n:<<label>>) WHERE n.id STARTS WITH ''
-RETURN collect(n.id) AS ids, collect(id(n)) AS numbers

@@ -1,0 +1,2 @@
+MATCH (n)
+RETURN 1 LIMIT 1

@@ -1,0 +1,2 @@
+MATCH (n:<<label>>) WHERE n.loaded = true
+RETURN collect(toStringOrNull(n.id)) AS ids
