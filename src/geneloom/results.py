@@ -6,10 +6,12 @@ import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from html import escape
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from geneloom.errors import DatabaseError, InputError, StudyError
+from geneloom.errors import DatabaseError, GeneloomError, InputError, StudyError
 from geneloom.files import DEFAULT_OUT
 from geneloom.store import names
 from geneloom.store.records import read_record
@@ -40,7 +42,7 @@ class Results:
     """Questions to the study in the folder `out`.
 
     A question starts the database if it is stopped, and stops it again. Inside `with Results(out) as
-    results:` it stays up from the first question to the end of the block.
+    results:` it stays up from the first question to the end of the block. Threads may share one `Results`.
     """
 
     def __init__(self, out: str | os.PathLike[str] = DEFAULT_OUT) -> None:
@@ -51,6 +53,24 @@ class Results:
         self._database: Database | None = None
         self._last_record: RunRecord | None = None
         self._catalogue: Catalogue | None = None
+
+    def __repr__(self) -> str:
+        return f"<geneloom.{type(self).__name__} in {self.out}>"
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the study, its runs and the first predictions. It starts no database."""
+        parts = [f"<p><code>{escape(repr(self))}</code></p>"]
+        try:
+            record = read_record(self.out)
+            stages = ", ".join(record["stages"]) or "none"
+            parts.append(f"<p><b>{escape(record['name'])}</b>. Stages done: {escape(stages)}.</p>")
+            if len(runs := self.runs()):
+                parts.append(runs.drop(columns="folder").to_html(float_format="{:.3f}".format))
+            best = self.predictions()[["gene", "term", "term_name", "precision", "evidence"]].head()
+            parts.append(best.to_html(index=False))
+        except GeneloomError as error:
+            parts.append(f"<p>{escape(str(error)) if self.out.exists() else 'Nothing has been run yet.'}</p>")
+        return "".join(parts)
 
     def __enter__(self) -> Self:
         with self._lock:
@@ -142,9 +162,9 @@ class Results:
             term: A code or a name.
             paths: How many paths to give for each layer that raised the score.
         """
-        from geneloom.explain.gene import explain
+        with self._open(meanwhile="geneloom.explain.gene") as (study, database):
+            from geneloom.explain.gene import explain
 
-        with self._open() as (study, database):
             return explain(study, database, gene.strip(), term and term.strip(), paths)
 
     def search(self, text: str, *, limit: int | None = 50) -> SearchResult:
@@ -268,7 +288,7 @@ class Results:
         """The graph, less its predictions, for torch-geometric."""
         from geneloom.export.features import hetero_data
 
-        with self._open() as (_, database):
+        with self, self._open() as (_, database):
             return hetero_data(database)
 
     def _scores(self, file: str, run: str | None, terms: Sequence[str] | None) -> pd.DataFrame:
@@ -306,15 +326,20 @@ class Results:
             yield catalogue
 
     @contextmanager
-    def _open(self, whole: bool = True) -> Iterator[tuple[RunRecord, Database]]:
+    def _open(self, whole: bool = True, meanwhile: str = "") -> Iterator[tuple[RunRecord, Database]]:
+        """The record and the database. The module `meanwhile` is imported while the server starts."""
         from geneloom.graph.database import connect
 
         study = self._record()
         with self:
             with self._lock:
-                database = self._database = self._database or self._connection.enter_context(
-                    connect(self.out)
-                )
+                if self._database is None:
+                    # Outside a `with` block, the server stops again after this one question.
+                    brief = self._users == 1
+                    self._database = self._connection.enter_context(connect(self.out, brief=brief))
+                database = self._database
+            if meanwhile:
+                import_module(meanwhile)
             if whole and (fault := study.graph_fault(database)):
                 raise DatabaseError(fault)
             yield study, database
