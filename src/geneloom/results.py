@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from html import escape
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 from geneloom.errors import DatabaseError, GeneloomError, InputError, StudyError
 from geneloom.files import DEFAULT_OUT
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
     from geneloom.explain.explanation import Explanation
+    from geneloom.explain.landmarks_behind import InferenceExplanation
     from geneloom.export.annotations import AnnotationSet
     from geneloom.export.networks import Network
     from geneloom.graph.database import Database
@@ -154,14 +155,29 @@ class Results:
         with self._open(whole=False) as (study, database):
             return query(study, database, cypher, parameters or {}, write)
 
-    def explain(self, gene: str, term: str | None = None, *, paths: int = 3) -> Explanation:
+    @overload
+    def explain(self, gene: str, term: str, *, paths: int = 3) -> Explanation: ...
+    @overload
+    def explain(
+        self, gene: str, term: None = None, *, paths: int = 3
+    ) -> Explanation | InferenceExplanation: ...
+    def explain(
+        self, gene: str, term: str | None = None, *, paths: int = 3
+    ) -> Explanation | InferenceExplanation:
         """Why a gene scores as it does for a term; without a term, its annotations and best predictions.
+
+        In a study that only infers expression, this gives the landmarks behind the gene.
 
         Args:
             gene: An ID, symbol or alias. A gene of a reference species stands for its one homolog.
             term: A code or a name.
             paths: How many paths to give for each layer that raised the score.
         """
+        config = self._record().config
+        if config.expression and not config.sources_of("annotations"):
+            from geneloom.explain.landmarks_behind import explain_inference
+
+            return explain_inference(self._record(), gene.strip(), term)
         with self._open(meanwhile="geneloom.explain.gene") as (study, database):
             from geneloom.explain.gene import explain
 

@@ -198,6 +198,15 @@ def test_a_model_of_the_last_release_gives_its_old_result_with_errors(tmp_path):
         geneloom.infer_expression(RELEASE, old[["gene0", "gene1", "gene2"]])
 
 
+def test_explain_names_the_landmarks_with_no_database(out):
+    result = CliRunner().invoke(main, ["explain", "sym30", "--out", str(out)], catch_exceptions=False)
+    assert f"{GENES[30]} (SYM30)\nIt is inferred with a test MAE" in result.output
+    assert sum(gene in result.output for gene in LANDMARKS) == 10
+    assert "Run: geneloom layers STUDY" in result.output
+    assert not (out / "neo4j").exists()
+    assert "It is a landmark" in str(geneloom.Results(out).explain(GENES[0]))
+
+
 @pytest.mark.usefixtures("shared_server")
 def test_a_source_with_a_model_links_inferred_genes_and_says_so(out, matrix, tmp_path):
     panel = matrix.iloc[:20, :30]
@@ -278,6 +287,17 @@ def test_the_graph_comes_from_neo4j_and_the_order_of_a_file_changes_nothing(matr
         assert "Training ncnn" in run("train", study, "--out", out, "--model", "ncnn")
         weights.append((out / "model" / "weights.safetensors").read_bytes())
     assert weights[0] == weights[1]
+
+    explanation = geneloom.Results(out).explain(SYMBOLS[GENES[20]])
+    links = {effect.gene: effect.links for effect in explanation.landmarks}
+    assert len(links) == 10
+    for gene, found in links.items():
+        steps = 20 - GENES.index(gene)
+        assert [link.layer for link in found if link.weight] == {1: ["links"], 7: ["more"]}.get(steps, [])
+        assert [link.through for link in found if link.through] == {2: ["SYM19"], 14: ["SYM13"]}.get(
+            steps, []
+        )
+    assert any(links.values())
 
     said = run("compare", study, "--out", out, "--widths", "20,40", "--shuffles", 2)
     metrics = pd.read_table(out / "comparison" / "metrics.tsv").set_index("model")
