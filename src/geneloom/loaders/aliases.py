@@ -1,4 +1,4 @@
-"""Other names of genes: TAIR's aliases, STRING's, NCBI gene_info and any translation table."""
+"""Other names of genes, from a named format or from any table with a gene's names on one row."""
 
 from __future__ import annotations
 
@@ -6,69 +6,84 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
-from geneloom.loaders.spec import Aliases
-from geneloom.loaders.table import MISSING, Table, name_table
-from geneloom.loaders.tables.cells import GENE, Grid, read_grid, split_lists
-from geneloom.loaders.tables.layout import plain
+from geneloom.loaders.formats.recognise import read_table
+from geneloom.loaders.rows.alias import alias_rows
+from geneloom.loaders.spec import BaseSource
+from geneloom.loaders.table import Table
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid, plain, split_lists
+from geneloom.loaders.terms import GO, unwrap
 
 _SYMBOL = r".*symbol|(short|gene|preferred)name|.*shortname"
 _NAMES = (
-    rf"{_SYMBOL}|.*(alias|synonym|entrez|uniprot|refseq|locus|probe|ens[gpt]|accession|ids?$).*|genes?|orf"
+    rf"{_SYMBOL}|.*(alias|synonym|entrez|uniprot|refseq|locus|probe|ens[gpt]|accession|ids?$).*"
+    r"|genes?|orf|transcripts?|tx(name)?|proteins?"
 )
-_STRING_SYMBOL = r".*(HGNC|HGNC_symbol|EntrezGene|GN_Name|_GN|SGD_PRIMARY)"
+_NO_NAMES = (
+    r".*(tax|type$|group$|pubmed|pmid|ortholog|homolog|besthit|interpro|pfam|kegg|pathway|family).*"
+    r"|chr(om.*)?|seq(id|names?)|contig|scaffold|start|end|stop|strand|length|species|organism|status|source"
+)
+"""Columns that describe a gene, or that name something else."""
+_CHILDREN = {
+    "transcript": r"(ensembl)?(transcript|tx)(stable)?(id|name)?s?(version)?",
+    "protein": r"(ensembl)?(protein|peptide)(stable)?(id)?s?(version)?",
+}
 _LIST = r"\||///|, "
 
 
-def read_aliases(path: Path, source: Aliases) -> Table:
-    """Rows of gene and alias. `gene` is the first column until a study tells which column holds its genes."""
-    grid = read_grid(path, source)
-    gene = grid.column("gene", GENE[0], "genes?", "name", default=0)
-    ids = grid.text(gene)
-    description = grid.optional("description", ".*(description|fullname|genetitle|annotation)")
-    fields = _string_fields(grid) if _is_string(grid) else _fields(grid, gene, description)
-    # Without headings, the first column is the likeliest to hold symbols.
-    is_first = not grid.header or re.fullmatch(_SYMBOL, plain(grid.header[gene]))
-    aliases = pd.concat(
-        [ids, *fields.values()] if is_first and not _is_string(grid) else [*fields.values(), ids]
+def read_aliases(path: Path, source: BaseSource) -> Table:
+    """Rows of gene and alias. `gene` is one of the columns until a study tells which holds its genes."""
+    return read_table(path, source, _read_names)
+
+
+def _read_names(grid: Grid) -> Table:
+    roles.assign(grid, taxon=[at for at in roles.by_heading(grid, roles.TAXON)[:1] if grid.fits(at, r"\d+")])
+    headed = roles.by_heading(grid, roles.GENE[0], "genes?|locus", "name")
+    roles.assign(grid, gene=(headed or roles.unused(grid))[:1])
+    gene = roles.required(grid, "gene", [])
+    roles.check_ids(grid, gene, "gene")
+    roles.assign(
+        grid, description=roles.by_heading(grid, ".*(description|fullname|genetitle|annotation)|product")[:1]
     )
-    rows = pd.DataFrame({"gene": ids.loc[aliases.index].array, "alias": aliases.array})
-    if description is not None:
-        rows["description"] = (
-            grid.text(description).replace(dict.fromkeys(MISSING, "")).loc[aliases.index].array
+    if not roles.is_settled(grid, "alias"):
+        free = [
+            at
+            for at in roles.unused(grid)[: roles.MAX_CANDIDATES]
+            if at not in grid.headed(_NO_NAMES) and not grid.share(at, f".*{GO}.*")
+        ]
+        columns = [at for at in free if at in grid.headed(_NAMES)] or [
+            at for at in free if _holds_names(grid, at)
+        ]
+        if not (columns or grid.roles["description"]):
+            raise roles.ambiguity(grid, [], "alias")
+        roles.assign(grid, alias=sorted(columns, key=lambda column: column not in grid.headed(_SYMBOL)))
+    fields = {}
+    for column in grid.roles["alias"]:
+        field = next(
+            (
+                name
+                for name, heading in _CHILDREN.items()
+                if column in grid.headed(heading) and name not in fields
+            ),
+            f"column {column + 1}",
         )
-    rows = rows[~rows["alias"].isin(MISSING)]
-    table = Table(rows, len(rows))
-    return table if "gene" in grid.chosen else replace(table, names=name_table(ids, {"ID": ids, **fields}))
+        cells = grid.text(column)
+        cells = cells.map(unwrap) if grid.share(column, r"[\[c].*[\])]") > 0.5 else cells
+        # A semicolon may be part of a symbol, as in PIP1;2, and a comma part of a name, as in 12,13-EOT.
+        fields[field] = split_lists(cells.str.replace(r";(?!\d\b)|,(?=[A-Za-z]\w\w)", "|", regex=True), _LIST)
+    # Without headings, the first column is the likeliest to hold symbols.
+    ids_first = not grid.header or bool(re.fullmatch(_SYMBOL, plain(str(grid.label(gene)))))
+    return alias_rows(grid, grid.text(gene), fields, ids_first=ids_first)
 
 
-def _is_string(grid: Grid) -> bool:
-    return grid.width == 3 and grid.share(0, r"\d+\..+") > 0.9 and grid.share(2, r"\S*[a-z_]\S*( \S+)*") > 0.9
-
-
-def _string_fields(grid: Grid) -> dict[str, pd.Series]:
-    """STRING lists one alias on each row, with the database that it comes from."""
-    fields = {str(origin): names for origin, names in grid.text(1).groupby(grid.text(2))}
-    return dict(sorted(fields.items(), key=lambda field: not re.fullmatch(_STRING_SYMBOL, field[0])))
-
-
-def _fields(grid: Grid, gene: int, description: int | None) -> dict[str, pd.Series]:
-    headings = {column: plain(heading) for column, heading in enumerate(grid.header)}
-    others = [column for column in range(min(grid.width, 50)) if column not in (gene, description)]
-    named = [at for at in others if re.fullmatch(_NAMES, headings.get(at, "")) and "tax" not in headings[at]]
-    # Flags, scores and prose are no names.
-    columns = named or [at for at in others if grid.share(at, r"\d{1,2}|\d*\.\d+|\S+( \S+){2,}") < 0.5]
-    if "alias" in grid.chosen or not (columns or description):
-        columns = [grid.column("alias")]
-    columns.sort(key=lambda column: not re.fullmatch(_SYMBOL, headings.get(column, "")))
-    return {
-        # A semicolon may be part of a symbol: PIP1;2.
-        f"column {at + 1}": split_lists(
-            grid.text(at).astype(object).str.replace(r";(?!\d\b)", "|", regex=True), _LIST
-        )
-        for at in columns
-    }
+def _holds_names(grid: Grid, column: int) -> bool:
+    """Flags, scores, prose and a few repeated labels are no names."""
+    cells = grid.sample(column)
+    is_varied = len(cells) < 20 or len(set(cells)) > len(cells) / 10
+    return (
+        is_varied
+        and grid.share(column, r"\d{1,2}|[-+]?\d*\.\d+(e-?\d+)?|[+-]|\S+[^,;|/]( [^|/]\S*){2,}") < 0.5
+    )
 
 
 def distinct_aliases(table: Table) -> Table:

@@ -1,48 +1,40 @@
-"""Protein domains: InterProScan's TSV and gene-domain tables."""
+"""Protein domains, from a named format or from a table with a column of genes and one of domains."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from geneloom.loaders.spec import Domains
-from geneloom.loaders.table import MISSING, Table
-from geneloom.loaders.tables.cells import GENE, Grid, read_grid, split_lists
+from geneloom.loaders.formats.recognise import read_table
+from geneloom.loaders.rows.domain import ACCESSION, domain_rows
+from geneloom.loaders.spec import BaseSource
+from geneloom.loaders.table import Table
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.tables.numerals import NUMBER
+from geneloom.loaders.terms import GO
 
-_ACCESSION = r"(IPR|PF|SM|PTHR|PS|cd|SSF|TIGR)\d{5}.*"
-_NO_DOMAIN = r"(?i)coils|mobidb.*|signalp.*|tmhmm|phobius"
+_DATABASE = "(domain|interpro|ipr|pfam|signature)s?"
 
 
-def read_domains(path: Path, source: Domains) -> Table:
+def read_domains(path: Path, source: BaseSource) -> Table:
     """Rows of gene, domain and, where the file has it, name."""
-    grid = read_grid(path, source)
-    if is_interproscan(grid):
-        return _read_interproscan(grid)
-    coded = [column for column in range(min(grid.width, 50)) if grid.share(column, _ACCESSION) > 0.5]
-    heading = "(domain|interpro|pfam|signature)s?(id|accession|acc)?s?"
-    domain = grid.column("domain", heading, default=coded[0] if coded else 1)
-    domains = split_lists(grid.text(domain), r"[|;,]" if domain in coded else r"[|;]")
-    table = Table.of(
-        gene=grid.text(grid.column("gene", *GENE, default=int(domain == 0))).loc[domains.index],
-        domain=domains,
+    return read_table(path, source, _read_gene_domains)
+
+
+def _read_gene_domains(grid: Grid) -> Table:
+    free = roles.unused(grid)[: roles.MAX_CANDIDATES]
+    coded = [column for column in free if grid.share(column, rf"\W*{ACCESSION}.*") > 0.5]
+    headed = roles.by_heading(grid, f"{_DATABASE}(domain)?(id|accession|acc)?s?")
+    second = [
+        at
+        for at in free[1:]
+        if len(free) == 2 and not grid.fits(at, f"{NUMBER}|{GO}.*") and not roles.share_ids(grid, free[0], at)
+    ]
+    domain = roles.required(
+        grid, "domain", [column for column in headed if column in coded] or coded or headed or second
     )
-    names = grid.maybe("name", "(domain|interpro|pfam|signature)?(name|(short)?description)")
-    if names is not None:
-        table.rows["name"] = names.loc[domains.index].mask(domains.index.duplicated(keep=False), "").array
-    return table.without(domains.isin(MISSING), "no domain")
-
-
-def is_interproscan(grid: Grid) -> bool:
-    """Whether a table is InterProScan's TSV, whose second column is the MD5 of each sequence."""
-    return grid.width >= 11 and grid.share(1, "[0-9a-fA-F]{32}") > 0.9
-
-
-def _read_interproscan(grid: Grid) -> Table:
-    """A match counts as its InterPro entry, so that member databases that agree count once."""
-    integrated = grid.text(11).str.startswith("IPR")
-    names = grid.text(12).where(integrated, grid.text(5))
-    table = Table.of(
-        gene=grid.text(0),
-        domain=grid.text(11).where(integrated, grid.text(4)),
-        name=names.mask(names == "-", ""),
-    )
-    return table.without(grid.text(3).str.fullmatch(_NO_DOMAIN), "a predicted region, not a domain")
+    roles.gene_column(grid, default=None if grid.header or domain > 1 else int(domain == 0))
+    own = grid.headings[domain].removesuffix("id") if domain < len(grid.header) else ""
+    names = roles.by_heading(grid, f"{own}(name|description)", f"({_DATABASE})?(name|(short)?description)")
+    roles.assign(grid, name=names[:1])
+    return domain_rows(grid)

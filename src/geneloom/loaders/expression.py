@@ -1,4 +1,4 @@
-"""Expression data in any format: as the file has it, and as a study uses it."""
+"""Expression data in any format, with the values as the files have them."""
 
 from __future__ import annotations
 
@@ -7,32 +7,27 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from geneloom.errors import InputError
+from geneloom.errors import InputError, suggest
+from geneloom.loaders.formats.recognise import read_blocks, refuse_settings
 from geneloom.loaders.identifiers.resolver import Resolver
-from geneloom.loaders.samples import describe_samples, read_sheets
-from geneloom.loaders.spec import Expression, Orientation, Scale
-from geneloom.loaders.table import Table, name_table
-from geneloom.loaders.tables.layout import plain
-from geneloom.loaders.tables.matrix import Hints, Matrix, check_finite, check_samples, scale_of
+from geneloom.loaders.samples import SAMPLE_ROLES, describe_samples, read_sheets
+from geneloom.loaders.spec import BaseSource, Orientation, Scale
+from geneloom.loaders.table import Table, name_table, stack
+from geneloom.loaders.tables.cells import plain
+from geneloom.loaders.tables.matrix import Hints, Matrix, check_finite, check_samples, sample_names, scale_of
 from geneloom.loaders.tables.matrix_binary import stream_binary
-from geneloom.loaders.tables.matrix_text import read_text_matrix, sample_name
-from geneloom.loaders.tables.matrix_writing import write_matrix
+from geneloom.loaders.tables.matrix_columns import stated_scale
+from geneloom.loaders.tables.matrix_text import read_table_matrix
+from geneloom.loaders.tables.matrix_writing import unprotected, write_matrix
 from geneloom.loaders.tables.text import HDF5, PARQUET, signature
 
-__all__ = [
-    "collapse",
-    "measure",
-    "normalise",
-    "read_expression",
-    "read_matrix",
-    "stream_matrix",
-    "write_matrix",
-]
+__all__ = ["read_expression", "read_matrix", "stream_matrix", "write_matrix"]
 
 _GENE_NAME = re.compile(r".*(symbol|genename|geneids?|entrez(id)?|locus|ensembl(id)?)|gene|description")
 
@@ -45,7 +40,7 @@ def read_matrix(
     Args:
         genes: Known gene IDs, which settle whether genes are the rows or the columns.
     """
-    source = Expression(kind="expression", path=str(path), sheet=sheet)
+    source = BaseSource(kind="expression", path=str(path), sheet=sheet)
     return _whole(Path(path), source, Hints(Resolver(genes), orientation))
 
 
@@ -53,7 +48,7 @@ def stream_matrix(
     path: Path, *, genes: Iterable[str] = (), orientation: Orientation | None = None, block: int = 2048
 ) -> Iterator[Matrix]:
     """As `read_matrix`, in blocks of up to `block` samples. Only text and workbooks are held whole."""
-    source = Expression(kind="expression", path=str(path))
+    source = BaseSource(kind="expression", path=str(path))
     for matrix in _blocks(Path(path), source, Hints(Resolver(genes), orientation), block):
         for start in range(0, len(matrix.samples), block):
             part = slice(start, start + block)
@@ -63,15 +58,26 @@ def stream_matrix(
             )
 
 
-def _blocks(path: Path, source: Expression, hints: Hints, block: int) -> Iterator[Matrix]:
-    is_binary = signature(path).startswith((PARQUET, HDF5))
-    for matrix in stream_binary(path, hints, block) if is_binary else [read_text_matrix(path, source, hints)]:
+def _blocks(path: Path, source: BaseSource, hints: Hints, block: int) -> Iterator[Matrix]:
+    fields = {role: column for role, column in source.fields.items() if role not in SAMPLE_ROLES}
+    source, start = source.model_copy(update={"fields": fields}), signature(path)
+    # A Parquet table whose columns the user chooses is read as any other.
+    if start.startswith(HDF5) or (start.startswith(PARQUET) and not fields and not source.format):
+        refuse_settings(
+            path, source, "a binary matrix", "format", "fields", "header", "skip", "sheet", "taxon"
+        )
+        matrices = stream_binary(path, hints, block)
+    else:
+        matrices = map(
+            unprotected, read_blocks(path, source, partial(read_table_matrix, hints=hints), whole=True)
+        )
+    for matrix in matrices:
         check_samples(matrix.samples, path)
         check_finite(matrix, path)
         yield matrix
 
 
-def _whole(path: Path, source: Expression, hints: Hints) -> Matrix:
+def _whole(path: Path, source: BaseSource, hints: Hints) -> Matrix:
     blocks = list(_blocks(path, source, hints, block=1 << 30))
     if not blocks or not blocks[0].genes:
         raise InputError(f"{path} holds no expression values. Export it again.")
@@ -89,35 +95,80 @@ def _whole(path: Path, source: Expression, hints: Hints) -> Matrix:
 
 
 def read_expression(
-    paths: Sequence[Path], sheets: Sequence[Path], source: Expression, genes: Resolver
+    paths: Sequence[Path],
+    sheets: Sequence[Path],
+    source: BaseSource,
+    genes: Resolver,
+    *,
+    orientation: Orientation | None = None,
+    columns: str | None = None,
+    exclude_samples: Sequence[str] = (),
 ) -> Table:
-    """A source's files side by side, with the samples described; the values are still the files'."""
-    hints = Hints(genes, source.orientation)
+    """A source's files side by side, with the samples described; the values are still the files'.
+
+    Args:
+        columns: A regular expression whose groups read a sample's name.
+    """
+    hints = Hints(genes, orientation)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         matrices = list(pool.map(lambda path: _whole(path, source, hints), paths))
     where = paths[0] if len(paths) == 1 else f"{paths[0]} with the source's other files"
-    if len(paths) > 1 and len({tuple(matrix.samples) for matrix in matrices}) == 1 == len(
-        matrices[0].samples
-    ):
-        # One file a sample, each with the same heading, such as "count".
+    scales = {_scale(matrix, path) for matrix, path in zip(matrices, paths, strict=True)}
+    if {"counts", "linear"} <= scales:
+        raise InputError(f"{where} mixes read counts with TPM or FPKM. Make them two sources.")
+    headings = [sample for matrix in matrices for sample in matrix.samples]
+    if len(headings) == len(paths) > len(set(headings)):
+        # One file a sample, with the same heading, such as "count", or the same name in different folders.
         matrices = [
-            replace(matrix, samples=[sample_name(path)]) for matrix, path in zip(matrices, paths, strict=True)
+            replace(matrix, samples=[name])
+            for matrix, name in zip(matrices, sample_names(paths), strict=True)
         ]
     traits = pd.concat([pd.DataFrame(matrix.sample_traits, matrix.samples) for matrix in matrices]).fillna("")
     check_samples(["gene", *traits.index], where)
     notes = list(dict.fromkeys(note for matrix in matrices for note in matrix.notes))
     values = _side_by_side(matrices)
+    for absent in sorted(set(exclude_samples) - set(traits.index)):
+        raise InputError(f"{where} has no sample {absent} to exclude.{suggest(absent, traits.index)}")
+    traits = traits.drop(index=list(exclude_samples))
+    recorded = list(traits.columns)
     if sheets:
         listed = read_sheets(sheets, traits.index.tolist())
-        if absent := traits.index.difference(listed.index).tolist():
-            notes.append(f"Left out, as no sample sheet lists them: {', '.join(absent)}.")
-        traits = listed.join(traits[traits.columns.difference(listed.columns)])
-        values = values[traits.index.tolist()]
+        if unlisted := traits.index.difference(listed.index).tolist():
+            notes.append(f"Left out, as no sample sheet lists them: {', '.join(unlisted)}.")
+        recorded = list(traits.columns.difference(listed.columns))
+        traits = listed.join(traits[recorded])
+    values = values[traits.index.tolist()]
     rows = values.rename_axis(index="gene").copy().reset_index()
-    samples = describe_samples(traits, source, sheets[0] if sheets else where)
-    return Table(
-        rows, len(rows), samples=samples, notes=tuple(notes), names=_gene_names(matrices[0], len(rows))
+    samples, remarks = describe_samples(
+        traits, source.fields, columns, sheets[0] if sheets else where, recorded
     )
+    account = stack(
+        [
+            Table(pd.DataFrame(), 0, format=own.format, columns=_roles(own), unused=own.unused)
+            for own in matrices
+        ]
+    )
+    return replace(
+        account,
+        rows=rows,
+        read=len(rows),
+        samples=samples,
+        notes=(*notes, *remarks),
+        names=_gene_names(matrices[0], len(rows)),
+        scale=scales.pop() if len(scales) == 1 else None,
+    )
+
+
+def _roles(matrix: Matrix) -> dict[str, str]:
+    """The columns that were read, under the words for what they hold."""
+    words = {"gene": "gene" if matrix.orientation == "genes_in_rows" else "sample", "counts": "values"}
+    return {words.get(role, role): column for role, column in matrix.columns.items()}
+
+
+def _scale(matrix: Matrix, path: Path) -> Scale | None:
+    """What the format says; else the headings or the file's name, if the values are no logarithms."""
+    stated = matrix.scale or stated_scale(matrix.samples, path)
+    return stated if matrix.scale or not stated or scale_of(matrix.values) != "log" else None
 
 
 def _side_by_side(matrices: list[Matrix]) -> pd.DataFrame:
@@ -142,40 +193,3 @@ def _gene_names(matrix: Matrix, count: int) -> pd.DataFrame | None:
         return None
     ids = pd.Series(matrix.genes)
     return name_table(ids, {"ID": ids, **fields})
-
-
-def measure(table: Table, source: Expression) -> tuple[Scale, np.ndarray]:
-    """The scale of the values and each sample's total, taken before any gene is dropped."""
-    values = table.rows.drop(columns="gene").to_numpy()
-    return source.scale or scale_of(values), np.nansum(values, axis=0)
-
-
-def collapse(table: Table, scale: Scale) -> Table:
-    """One row a gene, in order: counts add up, and of other rows, such as probes, the highest stays."""
-    table = table.without(table.rows.drop(columns="gene").isna().all(axis=1), "no values")
-    rows = table.rows.reset_index(drop=True)
-    if rows["gene"].is_unique:
-        return table
-    if scale == "counts":
-        summed = rows.groupby("gene", sort=False).sum(min_count=1).copy().reset_index()
-        return table.keeping(summed, "added to another row of the gene")
-    highest = rows.drop(columns="gene").mean(axis=1).groupby(rows["gene"], sort=False).idxmax()
-    return table.keeping(rows.loc[highest], "a weaker probe or isoform of the gene")
-
-
-def normalise(table: Table, scale: Scale, totals: np.ndarray, where: object) -> Table:
-    """Values on a log scale: counts as log2(1 + CPM), other linear values as log2(1 + value)."""
-    if scale == "log":
-        return table
-    samples = table.rows.columns.drop("gene")
-    values = table.rows[samples].to_numpy()
-    if scale == "counts":
-        if (totals <= 0).any():
-            raise InputError(f"{where}: the sample {samples[totals.argmin()]} has no reads. Remove it.")
-        values = values / totals * 1e6
-    logs = pd.DataFrame(np.log2(1 + values.clip(0)), table.rows.index, samples)
-    table = replace(table, rows=pd.concat([table.rows["gene"], logs], axis=1))
-    table = table.noting(
-        "Counts became log2(1 + CPM)." if scale == "counts" else "Values became log2(1 + value)."
-    )
-    return table.without(~(values > 0).any(axis=1), "never expressed")

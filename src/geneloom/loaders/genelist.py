@@ -10,7 +10,9 @@ import pandas as pd
 from geneloom.errors import InputError
 from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.table import MISSING
-from geneloom.loaders.tables.cells import GENE, read_grid, split_lists
+from geneloom.loaders.tables.cells import split_lists
+from geneloom.loaders.tables.opening import read_grid
+from geneloom.loaders.tables.roles import GENE, by_heading
 
 
 def read_gene_table(path: Path) -> pd.DataFrame:
@@ -30,7 +32,7 @@ def read_gene_list(path: Path, known: Iterable[str] | Callable[[str], object] = 
     find = known if callable(known) else Resolver(known).find
     columns = [split_lists(grid.text(column), "[,;] ").tolist() for column in range(min(grid.width, 50))]
     hits = [sum(bool(find(name)) for name in set(column)) for column in columns]
-    names = columns[hits.index(max(hits)) if max(hits) else grid.column("gene", *GENE, default=0)]
+    names = columns[hits.index(max(hits)) if max(hits) else (by_heading(grid, *GENE[:-1]) or grid.filled)[0]]
     words = split_lists(grid.onward(0), r"[\s,;]+").tolist()
     genes = set(filter(None, map(find, set(words))))
     # Lists are also typed across the page, several genes to a line.

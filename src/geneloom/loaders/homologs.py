@@ -1,140 +1,120 @@
-"""Homologs: group lists, OrthoFinder, PLAZA, pair tables and BLAST or DIAMOND hits."""
+"""Homologs, from a named format or from a table of groups or of pairs, such as PLAZA's and BioMart's."""
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
 from geneloom.errors import InputError
+from geneloom.loaders.formats.recognise import read_table
 from geneloom.loaders.identifiers.resolver import looks_like_locus
-from geneloom.loaders.spec import Homologs
-from geneloom.loaders.table import MISSING, Table
-from geneloom.loaders.tables.cells import GENE, Grid, read_grid, split_lists
-from geneloom.loaders.tables.layout import NUMBER, plain
+from geneloom.loaders.rows.homology import group_rows, members_of, pair_rows, species_group_rows
+from geneloom.loaders.spec import BaseSource
+from geneloom.loaders.table import Table
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.tables.numerals import NUMBER
 
-MAX_E_VALUE = 1e-5
-
-_GROUP = r"(hog|(ortho(log)?|homolog)?group|og|gf|(gene)?family|cluster)(id|name)?"
-_GROUP_ID = r"(?i)(OG|OCD|HOM|ORTHO|N\d+\.HOG|[CK]OG|GF|grp|group|cluster|fam).*\d.*|\S+:|\d{1,5}"
+_GROUP = "(hog|(ortho(log)?|homolog(y|ene)?)?group|og|gf|(gene)?family|cluster)(id|name)?"
 _HOMOLOG = (
-    r"(homolog|ortholog|paralog)(ue|ous)?s?(gene)?s?(id)?",
-    r".+genestableid",
-    r".*homologensemblgene",
+    "(homolog|ortholog|paralog)(ue|ous)?s?(gene)?s?(id)?",
+    ".+genestableid|.*(homolog|paralog)ensemblgene",
+    "(best)?hit(id)?|subject(id)?",
 )
-_MEMBERS = r"[\s,;]+"
+_NO_GENES = r".*(species|organism|type|descr|transcript|class|confidence|taxon|chrom).*"
 
 
-def read_homologs(path: Path, source: Homologs) -> Table:
-    """Groups (group, gene) or pairs (gene, homolog).
-
-    Where the file keeps species apart, `origin` and `homolog_origin` hold its label for each gene's species.
-    """
-    grid = read_grid(path, source)
-    if grid.width >= 12 and all(grid.share(column, NUMBER) == 1 for column in range(2, 12)):
-        return _best_hits(grid, 10, 11, source.best_hits)
-    if grid.find("qseqid") == 0 and grid.find("sseqid") == 1:
-        return _best_hits(grid, grid.named("evalue"), grid.named("bitscore"), source.best_hits)
-    if "homolog" in grid.chosen or ("group" not in grid.chosen and grid.find(*_HOMOLOG) is not None):
-        return _read_pairs(grid)
-    group = grid.optional("group", _GROUP)
-    if group is not None:
-        return _read_groups(grid, group)
-    if grid.header or grid.chosen:
-        return _read_pairs(grid)
-    listed = grid.share(1, r".*\S[\s,;]+\S.*") > 0
-    if grid.share(0, _GROUP_ID) > 0.9 or (listed and not _locus_share(grid, 0)):
-        has_remarks = listed and grid.share(2, "[A-Za-z ]+") > 0.9
-        members = grid.text(1) if has_remarks else grid.onward(1)
-        return _group_table(grid.text(0).str.rstrip(":"), split_lists(members, _MEMBERS))
-    if grid.width > 2 and grid.onward(0).index.value_counts().nunique() > 1 and _is_id(grid, 2):
-        # MCL writes one group on each line, without a name.
-        numbers = pd.Series(range(1, len(grid) + 1), grid.lines)
-        return _group_table("group_" + numbers.astype(str), grid.onward(0))
-    return _read_pairs(grid)
-
-
-def _group_table(groups: pd.Series, members: pd.Series, origin: object = None) -> Table:
-    table = Table.of(group=groups.loc[members.index].array, gene=members.array, origin=origin)
-    rows = table.rows[table.rows["gene"] != ""]
-    return Table(rows, len(rows)).without(rows["group"].isin(MISSING), "no group")
-
-
-def _read_groups(grid: Grid, group: int) -> Table:
-    groups = grid.text(group)
-    gene = grid.optional("gene", *GENE, "members?")
-    if gene is not None:
-        members = split_lists(grid.text(gene), _MEMBERS)
-        species = grid.maybe("species", "species|organism")
-        return _group_table(groups, members, None if species is None else species.loc[members.index].array)
-    skipped = {group, grid.find("og"), grid.find("genetreeparentclade")}
-    columns = [column for column in range(len(grid.header)) if column not in skipped]
-    if not columns or all(grid.share(column, r"\d{1,3}") == 1 for column in columns):
+def read_homologs(path: Path, source: BaseSource) -> Table:
+    """Groups (group, gene) or pairs (gene, homolog). The hits of a search also have a `score`."""
+    table = read_table(path, source, _read_relatives)
+    if "best_hits" in source.model_fields_set and "score" not in table.rows:
         raise InputError(
-            f"{grid.path} lists groups but not their genes. From OrthoFinder, use Orthogroups.tsv."
+            f"{path} holds no hits of a search with scores, so `best_hits` has no effect. Remove it."
         )
-    lists = [split_lists(grid.text(column), _MEMBERS) for column in columns]
-    origin = pd.Index(columns).repeat([len(members) for members in lists]).astype(str)
-    return _group_table(groups, pd.concat(lists), origin.array)
+    return table
 
 
-def _locus_share(grid: Grid, column: int) -> float:
-    cells = [cell for cell in grid[:: len(grid) // 200 + 1].text(column).tolist() if cell not in MISSING]
-    return sum(bool(looks_like_locus(cell)) for cell in cells) / max(len(cells), 1)
-
-
-def _is_id(grid: Grid, column: int) -> bool:
-    """Whether a column may hold genes, and not scores, words or a few repeated labels."""
-    cells = grid[:500].text(column)
-    varied = cells.nunique() > min(len(cells) / 10, 5)
-    return varied and grid.share(column, r"\S*[A-Za-z]\S*([,;] ?\S+)*") > 0.9 > grid.share(column, NUMBER)
-
-
-def _read_pairs(grid: Grid) -> Table:
-    columns = [
-        column
-        for column in range(min(grid.width, 50))
-        if column >= len(grid.header)
-        or not re.search("species|type|descr|transcript", plain(grid.header[column]))
-    ]
-    loci = [column for column in columns if _locus_share(grid, column) > 0.5]
-    ids = [column for column in columns if _is_id(grid, column)]
-    likely = loci if len(loci) > 1 else ids if len(ids) > 1 else [0, 1]
-    homolog = grid.optional("homolog", *_HOMOLOG)
-    gene = grid.column(
-        "gene", "query(gene)?(id)?", GENE[0], default=next(at for at in likely if at != homolog)
-    )
-    homolog = grid.column("homolog", *_HOMOLOG, default=next(at for at in likely if at != gene))
-    if not grid.chosen and grid.share(homolog, r"[-+]?\d*[.,]\d+") > 0.5:
-        raise InputError(
-            f"{grid.path} has numbers where the homologs should be. Check the file and its kind."
-        )
-
-    partners = split_lists(grid.text(homolog), _MEMBERS)
-    pairs = pd.DataFrame({"homolog": partners}).join(split_lists(grid.text(gene), _MEMBERS).rename("gene"))
-    for label, side, heading in (
-        ("origin", "first", "(query)?species"),
-        ("homolog_origin", "second", "(ortholog|homolog)(ous)?species"),
+def _read_relatives(grid: Grid) -> Table:
+    is_paired = "homolog" in grid.chosen or ("group" not in grid.chosen and roles.by_heading(grid, *_HOMOLOG))
+    if not is_paired and roles.optional(grid, "group", roles.by_heading(grid, _GROUP)) is not None:
+        return _read_groups(grid)
+    if (
+        not grid.header
+        and not grid.chosen
+        and grid.share(1, r".*\S[\s,;]+\S.*") > 0
+        and not roles.share_ids(grid, 0, 1)
+        and not _holds_loci(grid, 0)
     ):
-        species = grid.maybe("species", heading)
-        pairs[label] = side if species is None else species.loc[pairs.index].array
-    return Table(pairs, len(pairs)).without(pairs["homolog"].isin(MISSING), "no homolog")
+        cause = "column 1 may name groups or genes"
+        raise roles.refusal(
+            grid, grid.filled, cause, 'format = "groups"', "fields = { gene = 1, homolog = 2 }"
+        )
+    _assign_pair(grid)
+    roles.optional(grid, "species", roles.by_heading(grid, "(ortholog|homolog)(ous|y)?species"))
+    roles.optional(grid, "evalue", roles.by_heading(grid, "evalue"))
+    roles.assign(grid, origin=roles.by_heading(grid, "(query)?species")[:1], score=None)
+    score = roles.column_of(grid, "score")
+    scores = None if score is None else pd.Series(grid.numbers(score)[:, 0], grid.lines)
+    return pair_rows(grid, origin=roles.text_of(grid, "origin"), score=scores)
 
 
-def _best_hits(grid: Grid, e_value: int, bit_score: int, count: int) -> Table:
-    e_values, scores = grid.numbers(e_value, bit_score).T
-    table = Table.of(
-        gene=grid.text(0), homolog=grid.text(1), origin="first", homolog_origin="second", score=scores
-    )
-    table = table.without(e_values > MAX_E_VALUE, f"E-value above {MAX_E_VALUE:g}")
-    genes, partners = (
-        table.rows[side].map(lambda name: looks_like_locus(name) or name) for side in ("gene", "homolog")
-    )
-    table = table.without(genes == partners, "a hit on itself")
-    ranked = table.rows.assign(query=genes, subject=partners).dropna(subset="score")
-    ranked = ranked.sort_values(["score", "homolog"], ascending=[False, True]).drop_duplicates(
-        ["query", "subject"]
-    )
-    best = ranked.groupby("query").head(count).sort_index()
-    return table.keeping(best.drop(columns=["score", "query", "subject"]), "not among the query's best hits")
+def _gene_columns(grid: Grid) -> list[int]:
+    """The columns without a role that may hold genes."""
+    return [at for at in roles.unused(grid) if at not in grid.headed(_NO_GENES) and roles.holds_ids(grid, at)]
+
+
+def _holds_loci(grid: Grid, column: int) -> bool:
+    cells = grid.sample(column)[:200]
+    return sum(bool(looks_like_locus(cell.split(",")[0])) for cell in cells) > len(cells) / 2
+
+
+def _assign_pair(grid: Grid) -> None:
+    """By their headings, else the only two columns of loci, else the only two that may hold genes."""
+    if headed := roles.by_heading(grid, *_HOMOLOG):
+        roles.optional(grid, "homolog", headed)
+    if "homolog" in grid.roles and (headed := roles.by_heading(grid, "query(gene)?(id)?", *roles.GENE)):
+        roles.optional(grid, "gene", headed)
+    missing = [role for role in ("gene", "homolog") if not roles.is_settled(grid, role)]
+    free = roles.unused(grid)
+    candidates = free if len(free) == len(missing) else _gene_columns(grid)
+    for narrower in (lambda at: not grid.fits(at, NUMBER), lambda at: _holds_loci(grid, at)):
+        if len(candidates) > len(missing) and len(fewer := [*filter(narrower, candidates)]) >= len(missing):
+            candidates = fewer
+    scores = [column for column in free if not grid.header and grid.fits(column, NUMBER)]
+    if missing and (len(candidates) != len(missing) or len(scores) > 2):
+        cause = "its numbers may be scores of hits that need filtering" if len(scores) > 2 else ""
+        raise roles.ambiguity(
+            grid, candidates if len(candidates) > len(missing) else [], *missing, cause=cause
+        )
+    for role, column in zip(missing, candidates, strict=False):
+        roles.assign(grid, **{role: column})
+        roles.check_ids(grid, column, role)
+    if len(missing) == 2 and any(grid.fits(column, r"\d{1,4}") for column in candidates):
+        cause = "a column of small whole numbers may name groups or genes, or count them"
+        raise roles.refusal(
+            grid, candidates, cause, "fields = { group = 1, gene = 2 }", "fields = { gene = 1, homolog = 2 }"
+        )
+
+
+def _read_groups(grid: Grid) -> Table:
+    groups = grid.text(*grid.roles["group"])
+    headed = [
+        at
+        for at in roles.by_heading(grid, *roles.GENE[:4], "members?|proteins", *roles.GENE[4:])
+        if not grid.fits(at, r"\d{1,3}")
+    ]
+    if (gene := roles.optional(grid, "gene", headed) if headed or "gene" in grid.chosen else None) is None:
+        columns = [column for column in _gene_columns(grid) if not grid.fits(column, NUMBER)]
+        if not columns:
+            raise roles.ambiguity(grid, [], "gene", cause="it lists groups but not their genes")
+        roles.assign(grid, gene=columns)
+        return species_group_rows(grid, groups)
+    if gene + 1 == len(grid.header) < grid.width:
+        # The members run on beyond the header.
+        grid.roles["gene"] = list(range(gene, grid.width))
+        return group_rows(groups, members_of(grid.onward(gene)))
+    members = members_of(grid.text(gene))
+    roles.optional(grid, "species", roles.by_heading(grid, "species|organism"))
+    species = roles.text_of(grid, "species")
+    return group_rows(groups, members, None if species is None else species.loc[members.index].array)

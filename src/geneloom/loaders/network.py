@@ -1,192 +1,100 @@
-"""Interaction networks: CKN, STRING, BioGRID, SIF and edge lists."""
+"""Interaction networks, from a named format or from a list of edges."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from geneloom.errors import InputError, suggest
+from geneloom.loaders.formats.recognise import join_blocks, read_blocks
 from geneloom.loaders.identifiers.translation import translate
-from geneloom.loaders.spec import Network
-from geneloom.loaders.table import MISSING, Table, name_table, stack
-from geneloom.loaders.tables.cells import Grid, stream_grids
-from geneloom.loaders.tables.layout import NUMBER, plain
+from geneloom.loaders.plain.edges import read_edge_list
+from geneloom.loaders.spec import BaseSource
+from geneloom.loaders.table import Table
 
-_NODE = "(protein|gene|node|locus|interactor|id|symbol|preferredname|itemid)(id)?"
-_SOURCE = (f"{_NODE}[1a](id)?", "regulator|tf|transcriptionfactor", "(source|from)(gene|node)?(id)?|bait")
-_TARGET = (f"{_NODE}[2b](id)?", "(target|to)(gene|node)?(id)?|prey")
-_TYPE = ("experimentalsystemtype", "(interaction|edge)?type|interaction|relation(ship)?|mode")
-_WEIGHT = ("combined.*", "(edge)?weight", "score|confidence")
-_NOT_WEIGHT = r".*(rank|p(val|adj)|[eq]val|fdr|pmid|pubmed|year|tax|id$|dist|^p$|directed).*"
-_SIF_TYPE = "p[pdrm]|rc|cr|gl|mp|interacts.*|binding"
-_DIRECTED = re.compile(r"(?i)_TF$|^(act|inh|repress|pd$|synthesis|phosphoryl|induc)|regulat")
+NO_CHANNEL = "none"
+_DIRECTED_TYPE = re.compile(
+    r"(?i)_TF$|^(act|inh)(_|$)|^pd$"
+    r"|(?<![a-z])(?<!co[-_ ])(activat|inhibit|repress|(up|down)?regulat|induc|synthes[ie]|(de)?phosphorylat)"
+)
+"""The types that have a direction, unless the file or the source says otherwise."""
 
 
-@dataclass(frozen=True)
-class _Columns:
-    source: int
-    target: int
-    type: int | None = None
-    weight: int | None = None
-    fans_out: bool = False
-    """SIF lists any number of targets on a line."""
+def read_network(
+    path: Path,
+    source: BaseSource,
+    *,
+    directed: bool | Sequence[str] | None = None,
+    types: Sequence[str] | None = None,
+    channel: str | None = None,
+    min_weight: float | None = None,
+) -> Table:
+    """Rows of source, target, type, weight and directed, filtered block by block; text is categorical.
 
-
-def read_network(path: Path, source: Network) -> Table:
-    """Rows of source, target, type, weight and directed, filtered block by block; text is categorical."""
-    blocks, columns, types = [], None, set()
-    for grid in stream_grids(path, source):
-        columns = columns or _find_columns(grid, source)
-        table = _read_block(grid, columns, source)
-        types |= set(table.rows["type"].cat.categories)
-        if source.types is not None:
-            table = table.without(~table.rows["type"].isin(source.types), "another type")
-        if source.min_weight is not None:
-            table = table.without(table.rows["weight"] < source.min_weight, "below min_weight")
-        blocks.append(table)
-    for unknown in sorted(set(source.types or ()) - types):
-        known = ", ".join(sorted(types - {""})[:20]) or "none"
+    Args:
+        directed: Whether every edge is, or the types that are.
+        channel: The column of weights, by heading or number, or "none".
+    """
+    if channel is not None:
+        weight: object = [] if channel == NO_CHANNEL else int(channel) if channel.isdigit() else channel
+        source = source.model_copy(update={"fields": {**source.fields, "weight": weight}})
+    listed = [*(types or ()), *(directed if isinstance(directed, Sequence) else ())]
+    blocks, present = [], set()
+    for table in read_blocks(path, source, read_edge_list):
+        table = _with_directions(_respelled(table, listed), directed)
+        present |= set(table.rows["type"].cat.categories)
+        if types is not None:
+            table = table.without(~table.rows["type"].isin(types), "another type")
+        blocks.append(_weighted(table, min_weight, path))
+    for unknown in sorted(set(listed) - present):
+        known = ", ".join(sorted(present - {""})[:20]) or "none"
         raise InputError(
-            f"{path} has no interactions of type {unknown}.{suggest(unknown, types)} Its types: {known}."
+            f"{path} has no interactions of type {unknown}.{suggest(unknown, present)} Its types: {known}."
         )
-    return stack(blocks)
+    return join_blocks(blocks, path)
 
 
-def _find_columns(grid: Grid, source: Network) -> _Columns:
-    if not grid.header and not grid.chosen and _is_sif(grid):
-        return _Columns(0, 2, type=1, fans_out=True)
-    kind = grid.optional("type", *_TYPE)
-    first = grid.column("source", "entrezgeneinteractora", *_SOURCE, default=0)
-    second = grid.column(
-        "target", "entrezgeneinteractorb", *_TARGET, default=2 if kind == 1 else int(first != 1)
-    )
-    rest = [column for column in range(min(grid.width, 50)) if column not in (first, second, kind)]
-    numeric = [column for column in rest if grid.share(column, NUMBER) > 0.5]
-    if second in (first, grid.find(*_WEIGHT)) or grid.share(second, r"[-+]?\d*[.,]\d+") > 0.5:
+def _respelled(table: Table, listed: Sequence[str]) -> Table:
+    """With the types that the source lists in the letter case that it gives them."""
+    if not listed:
+        return table
+    asked, types = {name.lower(): name for name in listed}, table.rows["type"]
+    spelling = {name: asked.get(name.lower(), name) for name in types.cat.categories}
+    return replace(table, rows=table.rows.assign(type=translate(types, spelling)))
+
+
+def _with_directions(table: Table, directed: bool | Sequence[str] | None) -> Table:
+    rows = table.rows
+    if directed is None and "directed" not in rows:
+        directed = [name for name in rows["type"].cat.categories if _DIRECTED_TYPE.search(name)]
+    if directed is not None:
+        rows = rows.assign(directed=directed if isinstance(directed, bool) else rows["type"].isin(directed))
+    return replace(table, rows=rows)
+
+
+def _weighted(table: Table, min_weight: float | None, path: Path) -> Table:
+    if min_weight is not None:
+        if "weight" not in table.columns:
+            others = f" Its unused columns: {', '.join(table.unused[:20])}." if table.unused else ""
+            raise InputError(
+                f"{path} has no column of weights, so `min_weight` has no effect.{others} Name the column "
+                'with channel = "...", or remove `min_weight`.'
+            )
+        table = table.without(table.rows["weight"] < min_weight, "below min_weight")
+    weights = table.rows["weight"]
+    for line, weight in weights[(weights < 0) | np.isinf(weights)].items():
         raise InputError(
-            f"{grid.path} has no second column of genes. List one interaction on each row, "
-            'or name the columns: fields = { source = "...", target = "..." }.'
+            f"{path}, line {line}: the weight {weight:g} ({table.columns['weight']}) is "
+            f"{'infinite' if np.isinf(weight) else 'negative'}. Weights must be finite and positive: set "
+            'min_weight = 0 to leave negative ones out, or choose another `channel`, or channel = "none".'
         )
-    if grid.header:
-        scores = [
-            at
-            for at in numeric
-            if at < len(grid.header)
-            and not re.match(_NOT_WEIGHT, plain(grid.header[at]))
-            and grid.share(at, r"[01]([.,]0)?") < 1
-        ]
-        weight = grid.find(*_WEIGHT)
-        if _is_biogrid(grid):
-            weight = None  # Its scores come from different studies, on different scales.
-        elif weight is None and len(scores) == 1:
-            weight = scores[0]
-    else:
-        weight = numeric[0] if numeric else None
-        if kind is None and 2 in rest and 2 not in numeric:
-            kind = 2
-    if source.channel:
-        weight = grid.named(int(source.channel) if source.channel.isdigit() else source.channel)
-    return _Columns(first, second, kind, weight)
-
-
-def _is_sif(grid: Grid) -> bool:
-    """Whether the second column holds types and the third holds nodes."""
-    if ".sif" in grid.path.name.lower() or (grid.width > 2 and grid.share(1, _SIF_TYPE) == 1):
-        return True
-    if grid.width < 3 or grid.share(2, NUMBER) > 0.5:
-        return False
-    first, second, third = (set(grid.text(column).unique()) - {""} for column in range(3))
-    return (
-        not first & second
-        and len(second) < len(third)
-        and (bool(first & third) or grid.share(1, r"\D+") == 1)
-    )
-
-
-def _is_biogrid(grid: Grid) -> bool:
-    return grid.find("officialsymbolinteractora") is not None
-
-
-def _read_block(grid: Grid, columns: _Columns, source: Network) -> Table:
-    untyped = pd.Series(pd.Categorical([""]).repeat(len(grid)), grid.lines)
-    types = untyped if columns.type is None else _types(grid, columns.type).astype("category")
-    if source.types:
-        asked = {name.lower(): name for name in source.types}
-        types = translate(types, {name: asked.get(name.lower(), name) for name in types.cat.categories})
-    edges = pd.DataFrame(
-        {"source": grid.labels(columns.source), "target": grid.labels(columns.target), "type": types}
-    )
-    edges["weight"] = 1.0 if columns.weight is None else _weights(grid, columns.weight)
-    edges["directed"] = _directions(grid, types) if source.directed is None else source.directed
-    if columns.fans_out:
-        targets = grid.onward(columns.target)
-        edges = edges.loc[targets.index].assign(target=targets.array)
-    table = Table(
-        edges.astype({"source": "category", "target": "category"}).reset_index(drop=True), len(edges)
-    )
-    if columns.weight is not None and grid.header:
-        table = table.noting(f"The weight is column {grid.header[columns.weight]}.")
-    if _is_biogrid(grid):
-        table = _with_biogrid_names(table, grid, columns)
-    table = table.without(table.rows["weight"].isna(), "no weight")
-    return table.without(table.rows["weight"] == 0, "weight 0")
-
-
-def _types(grid: Grid, column: int) -> pd.Series:
-    types = grid.text(column)
-    effects, regulates = grid.maybe("effect", "effect"), grid.maybe("regulation", "istfregulation")
-    if effects is not None and regulates is not None:
-        # CKN v2 splits what v1 calls act_TF, inh_TF and unk_TF over two columns.
-        types = types.mask(_is_true(regulates), effects + "_TF")
-    return types.mask(types.isin(MISSING), "")
-
-
-def _is_true(cells: pd.Series) -> pd.Series:
-    return cells.str.lower().isin(["1", "1.0", "true", "t", "yes", "y", "directed"])
-
-
-def _directions(grid: Grid, types: pd.Series) -> pd.Series | bool:
-    if (flags := grid.maybe("directed", "(is)?directed|isdirectional")) is not None:
-        return _is_true(flags)
-    if grid.find(_SOURCE[1]) is not None:
-        return True
-    return types.isin([name for name in types.cat.categories if _DIRECTED.search(name)])
-
-
-def _weights(grid: Grid, column: int) -> np.ndarray:
-    weights = grid.numbers(column)[:, 0]
-    wrong = np.flatnonzero((weights < 0) | np.isinf(weights))
-    if len(wrong):
-        weight = weights[wrong[0]]
-        raise InputError(
-            f"{grid.path}, line {grid.lines[wrong[0]]}: the weight {weight:g} is "
-            f"{'infinite' if np.isinf(weight) else 'negative'}. Weights must be finite and positive: "
-            "remove such rows, use absolute values, or choose another column with `channel`."
-        )
-    return weights
-
-
-def _with_biogrid_names(table: Table, grid: Grid, columns: _Columns) -> Table:
-    headings = {"systematic name": "systematicname", "symbol": "officialsymbol", "Entrez ID": "entrezgene"}
-    first = grid.find("systematicnameinteractora")
-    if first is None or grid.text(first).isin(MISSING).mean() > 0.2:
-        headings = {"symbol": headings.pop("symbol"), **headings}
-    names = []
-    for side, column in (("a", columns.source), ("b", columns.target)):
-        fields = {
-            label: grid.maybe(label, f"{heading}interactor{side}") for label, heading in headings.items()
-        }
-        names.append(
-            name_table(grid.text(column), {k: cells for k, cells in fields.items() if cells is not None})
-        )
-    first_taxon, second_taxon = (grid.maybe("organism", f"organism(id)?interactor{side}") for side in "ab")
-    if first_taxon is not None and second_taxon is not None:
-        table = table.without(first_taxon != second_taxon, "between two species")
-    return replace(table, names=pd.concat(names).drop_duplicates())
+    table = table.without(weights.isna(), "no weight")
+    table = table.without(table.rows["weight"] == 0, "weight 0")
+    return replace(table, rows=table.rows.reset_index(drop=True))
 
 
 def distinct_edges(table: Table) -> Table:

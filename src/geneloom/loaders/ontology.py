@@ -1,9 +1,8 @@
-"""Term hierarchies: OBO, tables of terms with their parents, and the hierarchy in dotted codes."""
+"""Term hierarchies, from OBO or from a table of terms with their parents."""
 
 from __future__ import annotations
 
 import graphlib
-import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -11,111 +10,128 @@ from pathlib import Path
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.loaders.spec import Annotations, Ontology
+from geneloom.loaders.formats.obo import read_obo
+from geneloom.loaders.formats.recognise import is_document, read_table
+from geneloom.loaders.rows.annotation import refuse_numbers
+from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import MISSING, Table
-from geneloom.loaders.tables.cells import Grid, read_grid, split_lists
-from geneloom.loaders.tables.text import read_text, signature
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid, plain, split_lists
+from geneloom.loaders.terms import (
+    MAX_DEPTH,
+    NAMESPACES,
+    PARENTS,
+    aspect_of,
+    check_term_names,
+    dotted_parents,
+    unwrap,
+)
 
-DOTTED = r"\d+(?:\.\d+)*"
-MAX_DEPTH = 100
-"""Levels in a hierarchy; GO has under 20."""
+_HEADINGS = {
+    "parent": ("isa|parents?(go|term)?(ids?|terms?)?",),
+    "part_of": ("partof",),
+    "alt_id": ("altids?",),
+    "replaced_by": ("replacedby",),
+    "relation": ("relation(ship)?(type)?",),
+    "name": ("(go|term|goterm|bin)?name", "label", "(go)?term", "description"),
+    "namespace": ("namespace|aspect|ontology|godomain",),
+    "obsolete": ("(is)?obsolete",),
+}
 
-_ASPECTS = {"P": "biological_process", "F": "molecular_function", "C": "cellular_component"}
-_NAMESPACES = _ASPECTS | {"BP": _ASPECTS["P"], "MF": _ASPECTS["F"], "CC": _ASPECTS["C"]}
-_PARENTS = ["term", "parent", "relation"]
-_TAG = re.compile(r"^(id|name|namespace|is_a|relationship|alt_id|is_obsolete): *(.*?)\s*$", re.MULTILINE)
 
-
-def read_ontology(path: Path, source: Ontology) -> Table:
+def read_ontology(path: Path, source: BaseSource) -> Table:
     """The live terms and their parents; `rows` repeats the terms."""
-    is_obo = ".obo" in path.suffixes or re.search(rb"format-version:|\[Term\]", signature(path))
-    entries, parents, retired = _read_obo(path) if is_obo else _read_table(read_grid(path, source))
-    table = Table(entries, len(entries))
+    table = read_obo(path) if is_document(path, source, "obo") else read_table(path, source, _read_term_table)
+    entries = table.rows
+    check_term_names([entries[entries["term"].duplicated(keep=False)]], path)
     table = table.keeping(entries.drop_duplicates("term"), "listed before")
-    retired |= dict.fromkeys(entries["term"][entries["obsolete"]], "")
+    retired = dict.fromkeys(entries["term"][entries["obsolete"]], "") | table.retired
     table = table.without(table.rows["obsolete"], "obsolete")
-    terms = table.rows.drop(columns="obsolete").replace({"namespace": _NAMESPACES})
-    live = set(terms["term"].tolist())
-    retired = {old: new if new in live else "" for old, new in retired.items() if old not in live}
-    parents = parents.assign(parent=parents["parent"].map(lambda term: retired.get(term, term)))
-    parents = parents[parents["term"].isin(live) & (parents["parent"] != "")].drop_duplicates(
-        ["term", "parent"]
-    )
+    terms = table.rows.drop(columns="obsolete")
+    branches = {word: NAMESPACES.get(aspect_of(word), word) for word in terms["namespace"].unique()}
+    terms["namespace"] = terms["namespace"].map(branches)
+
+    live = dict(zip(terms["term"].tolist(), terms["namespace"].tolist(), strict=True))
+    retired = {old: _successor(old, retired, live) for old in retired if old not in live}
+    links: pd.DataFrame = table.parents
+    parents = links.assign(parent=[retired.get(term, term) for term in links["parent"]])
+    own, above = (parents[side].map(live) for side in ("term", "parent"))
+    # A function that is part of a process is no kind of process.
+    crosses = (parents["relation"] == "part_of") & (own != above) & (own != "") & (above.fillna("") != "")
+    parents = parents[own.notna() & (parents["parent"] != "") & ~crosses].drop_duplicates(["term", "parent"])
     check_hierarchy(parents, path)
+    if crosses.any():
+        table = table.noting(f"{crosses.sum():,} part_of links lead to another branch, and make no parent.")
     return replace(table, rows=terms, terms=terms, parents=parents, retired=retired)
 
 
-def _read_obo(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
-    entries, parents = [], []
-    retired: dict[str, str] = {}
-    for stanza in re.split(r"^\[", read_text(path), flags=re.MULTILINE):
-        if not stanza.startswith("Term]"):
-            continue
-        tags = defaultdict(list)
-        for tag, value in _TAG.findall(stanza):
-            if value:
-                tags[tag].append(value)
-        if not tags["id"]:
-            raise InputError(f"{path} has a [Term] without an id. It may be truncated; download it again.")
-        term = tags["id"][0].split()[0]
-        name = re.sub(r"\\(.)", r"\1", "".join(tags["name"][:1]))
-        obsolete = any(flag.startswith("true") for flag in tags["is_obsolete"])
-        entries.append((term, name, "".join(tags["namespace"][:1]), obsolete))
-        parents += [(term, value.split()[0], "is_a") for value in tags["is_a"]]
-        links = [value.split() for value in tags["relationship"]]
-        parents += [(term, link[1], "part_of") for link in links if link[0] == "part_of" and link[1:]]
-        retired |= {value.split()[0]: term for value in tags["alt_id"]}
-    if not entries:
-        raise InputError(f"{path} has no [Term] entries. Download the OBO file again.")
-    columns = ["term", "name", "namespace", "obsolete"]
-    return pd.DataFrame(entries, columns=columns), pd.DataFrame(parents, columns=_PARENTS), retired
+def _successor(term: str, retired: dict[str, str], live: dict[str, str]) -> str:
+    """The live term that stands for a retired one, perhaps through other retired ones; else ""."""
+    for _ in range(MAX_DEPTH):
+        if term in live or not term:
+            return term
+        term = retired.get(term, "")
+    return ""
 
 
-def _read_table(grid: Grid) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
-    terms = grid.text(grid.column("term", "(go|term|bin)?(id|code)|term|child", default=0))
+def _read_term_table(grid: Grid) -> Table:
+    headed = roles.by_heading(
+        grid, "(child)?(go|term|bin|goterm)?(id|code|accession)", "term|go|child(term)?"
+    )
+    column = roles.required(
+        grid,
+        "term",
+        headed or [at for at in grid.filled[:1] if at not in grid.headed(_HEADINGS["parent"][0])],
+    )
+    refuse_numbers(grid, [column])
+    terms = grid.text(column)
+    for role, patterns in _HEADINGS.items():
+        if candidates := roles.by_heading(grid, *patterns):
+            roles.optional(grid, role, candidates)
+    implied = dotted_parents(terms.tolist(), grid.path)
+    if not grid.header and "parent" not in grid.roles and 1 in roles.unused(grid):
+        roles.assign(
+            grid, **{"parent" if roles.share_ids(grid, column, 1) or grid.fits(1, r"\S*\d\S*") else "name": 1}
+        )
+    if implied is None:
+        roles.required(grid, "parent", [])
 
-    def text(role: str, heading: str) -> pd.Series:
-        cells = grid.maybe(role, heading)
+    def text(role: str) -> pd.Series:
+        cells = roles.text_of(grid, role)
         return pd.Series("", terms.index) if cells is None else cells
 
-    def pairs(cells: pd.Series) -> list[tuple[str, str]]:
-        items = split_lists(cells, r"[|;,]")
+    def links(role: str) -> pd.DataFrame:
+        cells = text(role)
+        cells = cells[cells != ""].map(unwrap)
+        if grid.fits(column, r"\w+:\S+"):
+            # A table made from OBO may keep the tag before an ID, and the comment after it.
+            cells = cells.str.replace(r"\w+: | ![^|;]*", "", regex=True).str.replace(" ", "|")
+        items = split_lists(cells, "[|;,]")
         items = items[~items.isin(MISSING)]
-        return list(zip(terms.loc[items.index].tolist(), items.tolist(), strict=True))
+        return pd.DataFrame({"term": terms.loc[items.index], "parent": items})
 
-    entries = pd.DataFrame(
+    relations = text("relation").map(
+        lambda word: {"": "is_a", "isa": "is_a", "partof": "part_of"}.get(plain(word))
+    )
+    parents = pd.concat(
+        [
+            links("parent").join(relations.rename("relation")).dropna(),
+            links("part_of").assign(relation="part_of"),
+        ]
+    )
+    obsolete = text("obsolete").str.lower().isin(["true", "1", "yes"])
+    rows = pd.DataFrame(
         {
             "term": terms,
-            "name": text("name", "(term|bin)?name|description|label"),
-            "namespace": text("namespace", "namespace|aspect|ontology"),
-            "obsolete": text("obsolete", "(is)?obsolete").str.lower().isin(["true", "1", "yes"]),
+            "name": text("name"),
+            "namespace": text("namespace"),
+            "obsolete": obsolete,
         }
     )
-    retired = {old: term for term, old in pairs(text("alt_id", "altids?"))}
-    parent = "isa|parents?(ids?|terms?)?"
-    implied = dotted_parents(terms.tolist(), grid.path)
-    if grid.optional("parent", parent) is None and implied is not None:
-        return entries, implied, retired
-    above = grid.text(grid.column("parent", parent, default=None if grid.header else 1))
-    parents = [(*pair, "is_a") for pair in pairs(above)]
-    parents += [(*pair, "part_of") for pair in pairs(text("part_of", "partof"))]
-    return entries, pd.DataFrame(parents, columns=_PARENTS), retired
-
-
-def dotted_parents(codes: list[str], path: Path) -> pd.DataFrame | None:
-    """The hierarchy of codes such as 20.1.7, up to their roots; None for other codes."""
-    dotted = [code for code in codes if re.fullmatch(DOTTED, code)]
-    if len(dotted) <= len(codes) / 2:
-        return None
-    above = {}
-    for code in dotted:
-        if code.count(".") >= MAX_DEPTH:
-            raise InputError(f"{path}: the term {code[:30]}... has over {MAX_DEPTH} levels, the limit.")
-        while "." in code and code not in above:
-            above[code] = code.rpartition(".")[0]
-            code = above[code]
-    return (
-        pd.DataFrame([(*link, "is_a") for link in sorted(above.items())], columns=_PARENTS) if above else None
+    retired = {old: term for term, old in links("alt_id").to_numpy()}
+    retired |= dict(links("replaced_by").drop_duplicates("term", keep=False).to_numpy())
+    return Table(
+        rows, len(rows), parents=parents[PARENTS] if grid.roles.get("parent") else implied, retired=retired
     )
 
 
@@ -133,29 +149,3 @@ def check_hierarchy(parents: pd.DataFrame, where: object) -> None:
     except graphlib.CycleError as error:
         cycle = " -> ".join(error.args[1][::-1][:20])
         raise InputError(f"{where}: the ontology has a cycle, {cycle}. Remove one of these links.") from error
-
-
-def apply_ontology(table: Table, source: Annotations, ontology: Table) -> Table:
-    """Annotations with current term IDs, without obsolete terms and those of another aspect."""
-    current = table.rows["term"].map(ontology.retired)
-    renamed = int((current.notna() & (current != "")).sum())
-    table = replace(table, rows=table.rows.assign(term=table.rows["term"].where(current.isna(), current)))
-    table = table.without(current == "", "obsolete term")
-    declared = ontology.rows
-    if source.aspect:
-        other = declared["term"][~declared["namespace"].isin([_ASPECTS[source.aspect], ""])]
-        table = table.without(table.rows["term"].isin(other.tolist()), "another aspect")
-    used = set(table.rows["term"].unique())
-    unknown = used - set(declared["term"].tolist())
-    if renamed:
-        table = table.noting(
-            f"{renamed} annotations had an alternative term ID, and now have the current one."
-        )
-    if unknown:
-        count = f"All {len(used)}" if unknown == used else len(unknown)
-        table = table.noting(f"{count} terms, such as {min(unknown)}, are not in the ontology.")
-    if table.terms is not None:
-        # The ontology's own entries have the names.
-        own = ~table.terms["term"].isin([*declared["term"].tolist(), *ontology.retired])
-        table = replace(table, terms=table.terms[own])
-    return table

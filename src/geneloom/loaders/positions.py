@@ -1,83 +1,61 @@
-"""Where genes lie: GFF3, GTF, BED and plain tables. Coordinates come out 1-based and inclusive."""
+"""Where genes lie, from GFF, BED or a table. Coordinates come out 1-based and inclusive."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from urllib.parse import unquote
 
-import numpy as np
+from geneloom.loaders.formats.recognise import read_table
+from geneloom.loaders.rows.position import position_rows
+from geneloom.loaders.spec import BaseSource
+from geneloom.loaders.table import Table
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.tables.text import is_named
 
-from geneloom.errors import InputError
-from geneloom.loaders.spec import Positions
-from geneloom.loaders.table import Table, name_table
-from geneloom.loaders.tables.cells import GENE, Grid, read_grid
+_CHROMOSOME = (
+    "chr|chrom|chromosome(name|scaffoldname|id)?|chrname",
+    "seq(id|names?)|(scaffold|contig)(id|name)?|genomicaccession",
+)
+_START = (
+    "(gene)?start(bp|position|pos)?|begin|left(end)?(position)?",
+    "(chrom|tx|transcript)start(bp)?",
+    "position|pos",
+)
+_END = ("(gene)?(end|stop)(bp|position|pos)?|right(end)?(position)?", "(chrom|tx|transcript)(end|stop)(bp)?")
+_ZERO_BASED = "chromstart|txstart"
+"""UCSC's tables count their starts from 0."""
 
-_ATTRIBUTES = {
-    "ID": r"(?:^|;)\s*(?:ID=(?:gene[:-])?|gene_id[= ]\"?)([^;\"]+)",
-    "Name": r"(?:^|;)\s*(?:Name=|gene_name[= ]\"?)([^;\"]+)",
-    "locus_tag": r"locus_tag[= ]\"?([^;\"]+)",
-    "GeneID": r"GeneID:(\d+)",
-}
 
-
-def read_positions(path: Path, source: Positions) -> Table:
+def read_positions(path: Path, source: BaseSource) -> Table:
     """Rows of gene, chromosome, start and end; a gene may have several."""
-    grid = read_grid(path, source)
-    if not grid.header and not grid.chosen:
-        grid = grid.where(~grid.text(0).str.match(r"(track|browser)( |$)").to_numpy())
-        if grid.width >= 9 and grid.share(3, r"\d+") > 0.9 > grid.share(1, r"\d+"):
-            return _read_gff(grid)
-        if ".bed" in path.name.lower() or grid.share(1, r"\d+") > 0.9 > grid.share(3, r"\d+"):
-            return _spans(grid, grid.column("gene", default=3), 0, 1, 2, offset=1)
-    plain = [None] * 4 if grid.header else [0, 1, 2, 3]
-    start = grid.column(
-        "start", "(gene|chrom|tx)?start(bp|position|pos)?|begin|position|pos", default=plain[2]
-    )
-    return _spans(
-        grid,
-        grid.column("gene", *GENE, "name", default=plain[0]),
-        grid.column("chromosome", "chr|chrom|chromosome.*|seq(id|names?)|scaffold|contig", default=plain[1]),
-        start,
-        grid.column("end", "(gene|chrom|tx)?(end|stop)(bp|position|pos)?", default=plain[3] or start),
-        offset=int(grid.find("chromstart") is not None or ".bed" in path.suffixes),
-    )
+    return read_table(path, source, _read_spans)
 
 
-def _spans(grid: Grid, gene: int, chromosome: int, start: int, end: int, offset: int = 0) -> Table:
-    """`offset` is 1 where starts count from 0, as in BED."""
-    spans = grid.numbers(start, end)
-    wrong = np.flatnonzero(~((spans >= 0) & (spans < 2**53) & (spans == spans.round())).all(axis=1))
-    if len(wrong):
-        raise InputError(
-            f"{grid.path}, line {grid.lines[wrong[0]]}: start and end must be whole numbers of bases."
+def _read_spans(grid: Grid) -> Table:
+    if grid.header:
+        roles.required(grid, "chromosome", roles.by_heading(grid, *_CHROMOSOME))
+        start = roles.required(grid, "start", roles.by_heading(grid, *_START))
+        if not roles.is_settled(grid, "end"):
+            roles.required(grid, "end", roles.by_heading(grid, *_END) or [start])
+        roles.gene_column(grid)
+    else:
+        is_usual = (
+            grid.fits(2, r"\d+")
+            and grid.fits(3, r"\d+")
+            and not (grid.fits(1, r"\d{3,}") or grid.fits(4, r"\d{3,}"))
         )
-    first, last = np.sort(spans, axis=1).astype(np.int64).T
-    return Table.of(gene=grid.text(gene), chromosome=grid.text(chromosome), start=first + offset, end=last)
-
-
-def _read_gff(grid: Grid) -> Table:
-    types = grid.text(2)
-    # A file without genes has transcripts at least, or exons that name their gene.
-    masks = (
-        types.str.fullmatch(pattern) for pattern in (r"(\w+_|pseudo)?gene", "mRNA|transcript", "exon|CDS")
-    )
-    wanted = next((mask for mask in masks if mask.any()), None)
-    if wanted is None:
-        raise InputError(f"{grid.path} has no gene or mRNA features. Use the genome's gene annotation.")
-    genes = grid.where(wanted.to_numpy())
-    attributes = genes.text(8)
-    fields = {
-        name: attributes.str.extract(pattern, expand=False).fillna("").map(unquote)
-        for name, pattern in _ATTRIBUTES.items()
-    }
-    if not types[wanted].iloc[0].endswith("gene"):
-        fields["ID"] = attributes.str.extract("Parent=(?:gene[:-])?([^;,]+)", expand=False).fillna(
-            fields["ID"]
+        genes, chromosomes = (len(set(grid.sample(column))) for column in (0, 1))
+        if not grid.chosen and not (is_usual and genes >= chromosomes):
+            cause = "it has no header, and its columns do not seem to be gene, chromosome, start and end"
+            raise roles.refusal(
+                grid, grid.filled, cause, "fields = { gene = 2, chromosome = 1, start = 3, end = 4 }"
+            )
+        roles.assign(grid, gene=0, chromosome=1, start=2)
+        roles.assign(
+            grid, end=3 if 3 in roles.unused(grid) and grid.roles["start"] == [2] else grid.roles["start"]
         )
-    ids = fields["ID"].mask(fields["ID"] == "", fields["Name"])
-    rows = _spans(genes, 8, 0, 3, 4).rows.assign(gene=ids)
-    others = {"not a gene feature": len(grid) - len(genes)} if len(grid) > len(genes) else {}
-    return Table(rows, len(grid), others, names=name_table(ids, fields | {"ID": ids}))
+    is_zero_based = grid.roles["start"][0] in grid.headed(_ZERO_BASED) or is_named(grid.path, ".bed")
+    return position_rows(grid, is_zero_based=is_zero_based)
 
 
 def gene_spans(table: Table) -> Table:

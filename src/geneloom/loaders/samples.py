@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from math import gcd
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.spec import Expression
 from geneloom.loaders.table import MISSING
-from geneloom.loaders.tables.cells import Grid, read_grid
-from geneloom.loaders.tables.layout import plain
-from geneloom.loaders.tables.matrix import check_samples
-from geneloom.loaders.tables.matrix_text import sample_name
+from geneloom.loaders.tables.cells import Grid, plain
+from geneloom.loaders.tables.matrix import check_samples, sample_name
+from geneloom.loaders.tables.opening import read_grid
 
 _HOURS = {
     "s|secs?|seconds?": 1 / 3600,
@@ -29,6 +30,7 @@ _UNIT = "|".join(_HOURS)
 _AMOUNT = r"\d+(?:[.,]\d+)?"
 _TIME = re.compile(
     rf"(?i)(?:t|tp|zt|(?P<before>{_UNIT}))?[ _]?(?P<amount>-?{_AMOUNT})[ _]?(?P<unit>{_UNIT})?"
+    r"(?(unit)(?: (?:after|post|of) [a-z -]+)?)"
 )
 _REPLICATE = r"(?:[_. -]*(?:rep|r|br)[_.]?\d+|[_. -]+(?:\d+|[a-e]))?"
 _NAME = re.compile(
@@ -41,6 +43,9 @@ _HEADINGS = {
     "series": ("series", "genotype", "cultivar|strain|line|ecotype"),
     "time": (rf"time(point)?(in)?({_UNIT})?", "hours?|days?|minutes?|[dh]pi"),
 }
+SAMPLE_ROLES = tuple(_HEADINGS)
+_MIN_POINTS = 5
+"""Fewer numbered samples could be evenly spaced by chance."""
 
 
 def read_sheets(paths: Sequence[Path], samples: Sequence[str]) -> pd.DataFrame:
@@ -54,12 +59,11 @@ def read_sheets(paths: Sequence[Path], samples: Sequence[str]) -> pd.DataFrame:
 def _read_sheet(grid: Grid, samples: Sequence[str]) -> pd.DataFrame:
     """The sheet's ID column is the one that names the most samples, whatever its heading."""
     if not grid.header:
-        grid = read_grid(grid.path, bare=True)
         grid = replace(grid[1:], header=grid.head(1)[0])
     lookup = _lookup(samples)
     matches = [
         [lookup.get(cell) or lookup.get(sample_name(Path(cell)).lower() if cell else "") for cell in cells]
-        for cells in (grid.cells_of(column) for column in range(len(grid.header)))
+        for cells in (grid.text(column) for column in range(len(grid.header)))
     ]
     key = max(range(len(matches)), key=lambda column: len(set(matches[column]) - {None}))
     if not any(matches[key]):
@@ -82,28 +86,44 @@ def _lookup(samples: Sequence[str]) -> dict[str, str]:
     return unique | {sample: sample for sample in samples}
 
 
-def describe_samples(traits: pd.DataFrame, source: Expression, where: object) -> pd.DataFrame:
+def describe_samples(
+    traits: pd.DataFrame,
+    fields: Mapping[str, object],
+    pattern: str | None,
+    where: object,
+    recorded: Collection[str] = (),
+) -> tuple[pd.DataFrame, list[str]]:
     """Columns sample, condition, series and time (in hours where a unit is given), then the other traits.
 
     Args:
         traits: Text about each sample, indexed by sample; it may have no columns.
+        pattern: The source's `columns`.
+        recorded: The traits that the matrix's own file records, which the user cannot be asked to correct.
+
+    Returns:
+        The table, and notes on it.
     """
-    named = _parse_names(traits, source.columns, where)
+    named, notes = _parse_names(traits, pattern, where), []
     described = pd.DataFrame({"sample": traits.index}, index=traits.index)
     unit = ""
     for role in _HEADINGS:
-        heading = _heading(traits, role, source, where)
-        from_sheet = heading is not None and (role in source.fields or not (source.columns and role in named))
+        heading = _heading(traits, role, fields.get(role), where)
+        from_sheet = heading is not None and (role in fields or not (pattern and role in named))
         described[role] = traits[heading] if from_sheet else named.get(role, "")
         if from_sheet and role == "time":
             unit = re.sub("^time(point)?(in)?", "", plain(str(heading)))
+            odd = described[role][
+                [not (_TIME.fullmatch(cell) or cell in MISSING) for cell in described[role]]
+            ]
+            if len(odd) and heading in recorded and role not in fields:
+                described.loc[odd.index, role] = ""
+                notes.append(f"{len(odd)} sample(s) have no time, as {odd.iloc[0]!r} is not one.")
     described["time"] = _hours(described["time"], unit, where)
     others = traits[[name for name in traits if name not in described]]
-    return pd.concat([described, others], axis=1).reset_index(drop=True)
+    return pd.concat([described, others], axis=1).reset_index(drop=True), notes
 
 
-def _heading(traits: pd.DataFrame, role: str, source: Expression, where: object) -> str | None:
-    chosen = source.fields.get(role)
+def _heading(traits: pd.DataFrame, role: str, chosen: object, where: object) -> str | None:
     patterns = _HEADINGS[role] if chosen is None else (re.escape(plain(str(chosen))),)
     found = next(
         (name for pattern in patterns for name in traits if re.fullmatch(pattern, plain(name))), None
@@ -136,6 +156,32 @@ def _parse_names(traits: pd.DataFrame, pattern: str | None, where: object) -> di
             f"{where}: the sample {misfit} does not fit `columns`, {pattern}. Correct the pattern."
         )
     return {}
+
+
+def suggest_settings(samples: Sequence[str]) -> dict[str, object]:
+    """The settings that make time courses of samples whose names end in a time without a unit, if most do.
+
+    Replicates count 1, 2, 3, so a series is one whose numbers rise in multiples of some larger step.
+
+    >>> suggest_settings(["cln3-1", "elu0", "elu30", "elu60", "elu90", "elu150"])
+    {'columns': '^(?P<series>elu)[_. -]?(?P<time>\\\\d+)$', 'exclude_samples': ['cln3-1']}
+    """
+    numbered: dict[str, dict[str, int]] = defaultdict(dict)
+    for sample in samples:
+        if match := re.fullmatch(r"(.*?[A-Za-z].*?)[_. -]?(\d{1,4})", sample):
+            numbered[match[1]][sample] = int(match[2])
+    courses = {
+        series: times
+        for series, times in numbered.items()
+        if len(times) >= _MIN_POINTS
+        and gcd(*times.values()) > 1
+        and all(a < b for a, b in pairwise(times.values()))
+    }
+    others = [sample for sample in samples if not any(sample in times for times in courses.values())]
+    if 2 * len(others) >= len(samples) or all(map(_NAME.fullmatch, samples)):
+        return {}
+    pattern = rf"^(?P<series>{'|'.join(map(re.escape, courses))})[_. -]?(?P<time>\d+)$"
+    return {"columns": pattern, "exclude_samples": others} if others else {"columns": pattern}
 
 
 def _hours(cells: pd.Series, default_unit: str, where: object) -> list[float]:

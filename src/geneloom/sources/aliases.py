@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from geneloom.loaders import spec
 from geneloom.loaders.spec import Reading, Subject
 from geneloom.sources.elements import GENE, Node
 from geneloom.sources.kind import Context, Kind
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from geneloom.loaders.table import Table
 
 
-class Aliases(spec.Aliases, Kind):
+class Aliases(Kind):
     roles = ("gene", "alias", "description")
     subject = Subject.ALIASES
 

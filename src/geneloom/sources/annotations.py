@@ -26,8 +26,8 @@ NOT_ANNOTATED_WITH = Edge("NOT_ANNOTATED_WITH", GENE, TERM, ("evidence",), ("dat
 """A curator's statement that a gene does not have a function: the qualifier NOT."""
 
 
-class Annotations(spec.Annotations, Kind):
-    roles = ("gene", "term", "name", "evidence", "date")
+class Annotations(Kind):
+    roles = ("gene", "term", "name", "evidence", "date", "qualifier", "aspect")
     edge_types = (ANNOTATED_WITH, NOT_ANNOTATED_WITH, CHILD_OF)
     published_by = (
         "GAF files from the GO Consortium and UniProt-GOA, or run eggNOG-mapper or Mercator4 on your proteins"
@@ -50,7 +50,9 @@ class Annotations(spec.Annotations, Kind):
     def read_file(self, path: Path) -> Table:
         from geneloom.loaders.annotations import read_annotations
 
-        return read_annotations(path, self)
+        return read_annotations(
+            path, self, evidence=self.evidence, exclude_evidence=self.exclude_evidence, aspect=self.aspect
+        )
 
     def tidy(self, table: Table, reading: Reading) -> Table:
         from geneloom.sources.current_terms import with_current_terms, within_branch

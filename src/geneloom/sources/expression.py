@@ -39,7 +39,7 @@ SIMILAR_TO = Edge(
 )
 
 
-class Expression(spec.Expression, Kind):
+class Expression(Kind):
     roles = ("gene", "counts", "condition", "series", "time")
     index_heading = None
     edge_types = (SIMILAR_TO,)
@@ -55,6 +55,8 @@ class Expression(spec.Expression, Kind):
     """Sample sheets."""
     columns: spec.Pattern | None = None
     """A regular expression whose groups `condition`, `series` and `time` read a sample's name."""
+    exclude_samples: list[str] = Field(default_factory=list)
+    """Samples to leave out."""
     orientation: spec.Orientation | None = None
     scale: spec.Scale | None = None
     """What the values are; by default this is told from the values themselves."""
@@ -88,11 +90,19 @@ class Expression(spec.Expression, Kind):
     def read(self, files: Sequence[Path], sheets: Sequence[Path], genes: Resolver) -> Table:
         from geneloom.loaders.expression import read_expression
 
+        table = read_expression(
+            files,
+            sheets if self.model is None else sheets[: -len(MODEL_FILES)],
+            self,
+            genes,
+            orientation=self.orientation,
+            columns=self.columns,
+            exclude_samples=self.exclude_samples,
+        )
         if self.model is None:
-            return read_expression(files, sheets, self, genes)
+            return table
         from geneloom.sources.inferred import with_inferred_genes
 
-        table = read_expression(files, sheets[: -len(MODEL_FILES)], self, genes)
         return with_inferred_genes(table, self._scale_of(table), sheets[-1].parent, self.quantile, files[0])
 
     def _scale_of(self, raw: Table) -> spec.Scale:

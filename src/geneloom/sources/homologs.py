@@ -25,8 +25,8 @@ HOMOLOG_GROUP = Node("HomologGroup", noun="group", colour="#9fdcc6")
 IN_GROUP = Edge("IN_GROUP", GENE, HOMOLOG_GROUP, verb=verbs("is in", "also holds"), basis=FAMILY)
 
 
-class Homologs(spec.Homologs, Kind):
-    roles = ("group", "gene", "homolog")
+class Homologs(Kind):
+    roles = ("group", "gene", "homolog", "species", "evalue", "score")
     subject = Subject.HOMOLOGS
     edge_types = (HOMOLOG_OF, IN_GROUP)
     published_by = "Ensembl Compara, PLAZA or OrthoDB, or run OrthoFinder or DIAMOND on your proteins"

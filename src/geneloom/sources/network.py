@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from geneloom.loaders import spec
 from geneloom.loaders.spec import Reading
 from geneloom.sources.elements import GENE, Crossing, Edge
 from geneloom.sources.kind import Context, DefaultLayer, Kind, ends, relationship
@@ -42,24 +41,32 @@ def _verb(crossing: Crossing) -> str:
 INTERACTS_WITH = Edge("INTERACTS_WITH", GENE, GENE, ("type",), ("weight", "directed"), _verb, ("type",))
 
 
-class Network(spec.Network, Kind):
-    roles = ("source", "target", "type")
+class Network(Kind):
+    roles = ("source", "target", "type", "directed")
     index_heading = "source"
     edge_types = (INTERACTS_WITH,)
     published_by = "STRING, BioGRID or IntAct"
 
     kind: Literal["network"]
-    directed: bool | None = None
+    directed: bool | list[str] | None = None
+    """Whether every edge is directed, or the types that are."""
     types: list[str] | None = None
     """Interaction types to keep."""
     channel: str | None = None
-    """The column that gives the weight."""
+    """The column that gives the weight, or "none" for a weight of 1."""
     min_weight: float | None = None
 
     def read_file(self, path: Path) -> Table:
         from geneloom.loaders.network import read_network
 
-        return read_network(path, self)
+        return read_network(
+            path,
+            self,
+            directed=self.directed,
+            types=self.types,
+            channel=self.channel,
+            min_weight=self.min_weight,
+        )
 
     def tidy(self, table: Table, reading: Reading) -> Table:
         from geneloom.loaders.network import distinct_edges

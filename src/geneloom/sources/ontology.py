@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from geneloom.loaders.table import Table
 
 
-class Ontology(spec.Ontology, Kind):
-    roles = ("term", "name", "parent")
+class Ontology(Kind):
+    roles = ("term", "name", "parent", "namespace")
     subject = Subject.TERMS
     index_heading = "term"
     edge_types = (CHILD_OF,)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from geneloom.loaders import spec
 from geneloom.loaders.spec import Reading
 from geneloom.ml.function.bases import TANDEM
 from geneloom.sources.elements import GENE, Crossing, Edge, Node
@@ -26,7 +25,7 @@ def _verb(crossing: Crossing) -> str:
 NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, ("steps",), basis=TANDEM)
 
 
-class Positions(spec.Positions, Kind):
+class Positions(Kind):
     roles = ("gene", "chromosome", "start", "end")
     gives_aliases = True
     edge_types = (NEAR,)

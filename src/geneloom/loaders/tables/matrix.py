@@ -13,7 +13,7 @@ import numpy as np
 from geneloom.errors import InputError
 from geneloom.loaders.identifiers.resolver import Resolver, looks_like_locus
 from geneloom.loaders.spec import Orientation, Scale
-from geneloom.loaders.tables.layout import plain
+from geneloom.loaders.tables.cells import plain
 
 _SAMPLE_CORNER = re.compile(
     r"(sample|cell|barcode|run|library|array|patient|donor|condition|time)s?(id|name)?"
@@ -22,6 +22,10 @@ _GENE_CORNER = re.compile(r".*(gene|locus|probe|transcript|symbol|idref|orf|feat
 _SAMPLE_NAME = re.compile(
     r"(?i)(GSM|[SED]RR|TCGA-|GTEX-|sample|cell[_-]?\d).*|S_?\d{1,3}"
     r"|.*[_. -](rep\d+|[\d.]+ ?(min|h|d|[dh]pi))(\b|_).*"
+)
+_FILE_SUFFIXES = re.compile(
+    r"(?i)([._-]?(ReadsPerGene|Aligned|sortedByCoord)|[._-](out|tab|tsv|csv|txt|xlsx|gz|bz2|xz|zip|counts?|htseq"
+    r"|bam|sam|sorted|sf|quant|abundance|genes|isoforms|results))+$"
 )
 
 
@@ -35,6 +39,7 @@ class Matrix:
         corner: The heading of the column of IDs.
         gene_names: The genes' other names, by the file's heading for them.
         sample_traits: What the file says about each sample, by heading.
+        format, columns, unused, scale: As those of a `Table`.
     """
 
     values: np.ndarray
@@ -45,6 +50,10 @@ class Matrix:
     notes: tuple[str, ...] = ()
     gene_names: dict[str, list[str]] = field(default_factory=dict)
     sample_traits: dict[str, list[str]] = field(default_factory=dict)
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
+    scale: Scale | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,29 @@ class Hints:
             # Tables nearly always have genes in rows, and more genes than samples.
             decisive = 1 if len(columns) < max(len(rows), 100) else -1
         return "genes_in_rows" if decisive > 0 else "samples_in_rows"
+
+
+def sample_name(path: Path) -> str:
+    """The sample that a file is named for, or its folder where files have a tool's fixed name.
+
+    >>> sample_name(Path("_BS443.ReadsPerGene.out.tab.gz")), sample_name(Path("leaf_2/quant.sf"))
+    ('BS443', 'leaf_2')
+    """
+    return _FILE_SUFFIXES.sub("", f".{path.name}").strip("._-") or path.resolve().parent.name
+
+
+def sample_names(paths: Sequence[Path]) -> list[str]:
+    """As `sample_name`, with the folders that differ where the files' names do not tell the samples apart.
+
+    >>> sample_names([Path("s1/tophat/accepted_hits.bam"), Path("s2/tophat/accepted_hits.bam")])
+    ['s1', 's2']
+    """
+    names = [sample_name(path) for path in paths]
+    if len(set(names)) == len(names):
+        return names
+    parts = [[*path.parent.parts, name] for path, name in zip(paths, names, strict=True)]
+    common = set.intersection(*map(set, parts))
+    return ["_".join(part for part in own if part not in common) or own[-1] for own in parts]
 
 
 def check_samples(samples: Sequence[str], where: object) -> None:

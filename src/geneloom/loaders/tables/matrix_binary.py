@@ -6,14 +6,18 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from geneloom.errors import InputError
+from geneloom.loaders.tables.cells import plain
 from geneloom.loaders.tables.matrix import Hints, Matrix, check_samples
+from geneloom.loaders.tables.matrix_columns import NOT_VALUES, sample_columns
 from geneloom.loaders.tables.text import PARQUET, open_bytes, signature
 
 WINDOW = 1 << 27
@@ -23,9 +27,9 @@ _BUNCH = 512
 def stream_binary(path: Path, hints: Hints, block: int) -> Iterator[Matrix]:
     """Blocks of up to `block` samples."""
     reader = _stream_parquet if signature(path).startswith(PARQUET) else _stream_hdf5
-    with _unpacked(path) as plain:
+    with _unpacked(path) as unpacked:
         try:
-            yield from reader(plain, path, hints, block)
+            yield from reader(unpacked, path, hints, block)
         except (OSError, KeyError, pa.ArrowException) as error:
             raise InputError(
                 f"{path} is truncated, or is not a Parquet, GCTX or h5ad matrix ({error}). Download it again."
@@ -66,6 +70,7 @@ def _stream_parquet(file: Path, path: Path, hints: Hints, block: int) -> Iterato
         whole = [name for name in headings[:1] if pa.types.is_integer(schema.types[0])]
         if not (label := next(iter(named + texts + whole), None)):
             raise InputError(f"{path} has no column of gene or sample IDs. Save it with its index.")
+        texts += [name for name in headings if name not in texts and NOT_VALUES.fullmatch(plain(name))]
         skipped = {label, *texts, *index}
         names = [name for name in headings if name not in skipped]
         if not names or len(set(names)) < len(names):
@@ -78,11 +83,25 @@ def _stream_parquet(file: Path, path: Path, hints: Hints, block: int) -> Iterato
 
         labels, corner = text(label), "" if label.startswith("__index") else label
         traits = {name: text(name) for name in texts if name != label}
-        if hints.orient(corner, labels, names) == "genes_in_rows":
+        orientation = hints.orient(corner, labels, names)
+        if orientation == "genes_in_rows":
+            names = [names[at] for at in sample_columns(names, path)]
+        read = {label, *names}
+        empty = Matrix(
+            np.empty(0),
+            [],
+            labels if orientation == "genes_in_rows" else names,
+            orientation,
+            corner,
+            format="table",
+            columns={"gene": corner or "the index", "counts": f"{names[0]} to {names[-1]}"},
+            unused=tuple(name for name in headings if name not in read),
+        )
+        if orientation == "genes_in_rows":
             for start in range(0, len(names), block):
                 samples = names[start : start + block]
-                yield Matrix(
-                    _columns(parquet.read(samples)), samples, labels, corner=corner, gene_names=traits
+                yield replace(
+                    empty, values=_columns(parquet.read(samples)), samples=samples, gene_names=traits
                 )
             return
         check_samples(labels, path)
@@ -92,7 +111,7 @@ def _stream_parquet(file: Path, path: Path, hints: Hints, block: int) -> Iterato
                 values = window[first : first + block]
                 part = slice(start, start := start + len(values))
                 own = {name: cells[part] for name, cells in traits.items()}
-                yield Matrix(values, labels[part], names, "samples_in_rows", corner, sample_traits=own)
+                yield replace(empty, values=values, samples=labels[part], sample_traits=own)
 
 
 def _columns(table: pa.Table) -> np.ndarray:
@@ -139,6 +158,8 @@ def _stream_hdf5(file: Path, path: Path, hints: Hints, block: int) -> Iterator[M
                 "genes_in_rows" if is_gctx else "samples_in_rows",
                 gene_names=genes,
                 sample_traits={name: cells[part] for name, cells in samples.items()},
+                format="gctx" if is_gctx else "h5ad",
+                unused=tuple(f"layer {name}" for name in store.get("layers", ())),
             )
 
 
@@ -146,9 +167,8 @@ Labels = dict[str, list[str]]
 
 
 def _texts(cells: np.ndarray) -> list[str]:
-    return [
-        (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip() for cell in cells
-    ]
+    texts = (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell) for cell in cells)
+    return ["" if absent else text.strip() for text, absent in zip(texts, pd.isna(cells), strict=True)]
 
 
 def _open_gctx(store: Any) -> tuple[Any, Labels, Labels]:

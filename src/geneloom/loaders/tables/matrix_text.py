@@ -1,178 +1,117 @@
-"""Expression in text and workbooks: tables, count files, featureCounts, GCT and GEO series matrices."""
+"""Expression in a table of no named format: a matrix that lies either way, or one sample's values."""
 
 from __future__ import annotations
 
-import csv
 import re
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from geneloom.errors import InputError
-from geneloom.loaders.spec import Expression
 from geneloom.loaders.table import MISSING
-from geneloom.loaders.tables.cells import GENE, Grid, read_grid
-from geneloom.loaders.tables.layout import NUMBER, filled, plain
-from geneloom.loaders.tables.matrix import Hints, Matrix, check_samples
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid, matches
+from geneloom.loaders.tables.matrix import Hints, Matrix, check_samples, sample_name
+from geneloom.loaders.tables.matrix_columns import NOT_VALUES, sample_columns
+from geneloom.loaders.tables.numerals import NUMBER
 
-_SUMMARY_ROW = r"N_(unmapped|multimapping|noFeature|ambiguous)|__\w+|MissingGeneID"
-_NOT_VALUES = re.compile(
-    r"chr|chrom|chromosome|start|end|strand|(gene|effective|eff)?length|entrez.*|geneid|description"
-    r"|time(point)?(h|hours|min|days)?|condition|replicate|batch"
-)
-_FILE_SUFFIXES = re.compile(
-    r"(?i)([._-]?(ReadsPerGene|Aligned|sortedByCoord)|[._-](out|tab|tsv|csv|txt|xlsx|gz|bz2|xz|zip|counts?|htseq"
-    r"|bam|sam|sorted|sf|quant|abundance|genes|results))+$"
-)
+SUMMARY_ROW = r"N_(unmapped|multimapping|noFeature|ambiguous)|__\w+|MissingGeneID|EWEIGHT"
+"""Rows of STAR, HTSeq and Cluster 3.0 that are no genes."""
 
 
-def read_text_matrix(path: Path, source: Expression, hints: Hints) -> Matrix:
-    """The matrix in a delimited file."""
-    grid = read_grid(path, source)
-    if grid.comments and re.match(r'"?#1\.[23]\b', grid.comments[0]):
-        return _read_gct(read_grid(path, source, bare=True))
-    if not grid.header or grid.find("strandedsecond|numreads|estcounts|expectedcount") is not None:
-        return _read_counts(grid)
-    if any(line.startswith(("!Series_", "!series_")) for line in grid.comments):
-        return replace(_read_table(grid, Hints(orientation="genes_in_rows")), sample_traits=_geo_traits(grid))
-    return _read_table(grid, hints)
+def read_one_sample(grid: Grid) -> Matrix:
+    """The roles gene and counts, as a sample that is named for the file."""
+    grid = grid[~grid.matches(0, SUMMARY_ROW)]
+    [column, *others] = grid.roles["counts"]
+    if others:
+        raise InputError(f"{grid.path} is one sample's file, so fields.counts takes one column.")
+    roles.check_lengths(grid, column + 1)
+    return Matrix(grid.numbers(column).T, [sample_name(grid.path)], grid.text(*grid.roles["gene"]).tolist())
 
 
-def sample_name(path: Path) -> str:
-    """The sample that a file is named for, or its folder where files have a tool's fixed name.
+def read_table_matrix(grid: Grid, hints: Hints) -> Matrix:
+    """A matrix with a header; columns of text describe its rows."""
+    if not grid.header:
+        if "counts" not in grid.chosen and (
+            len(grid.filled) > 3 or (len(grid.filled) == 3 and grid.fits(1, NUMBER))
+        ):
+            cause = "it has no header of sample names, and is not one sample's counts"
+            raise roles.refusal(grid, grid.filled, cause, "header = true", "fields = { counts = 2 }")
+        roles.assign(grid, gene=0, counts=grid.filled[-1])
+        return read_one_sample(grid)
 
-    >>> sample_name(Path("_BS443.ReadsPerGene.out.tab.gz")), sample_name(Path("leaf_2/quant.sf"))
-    ('BS443', 'leaf_2')
-    """
-    return _FILE_SUFFIXES.sub("", f".{path.name}").strip("._-") or path.resolve().parent.name
-
-
-def _read_counts(grid: Grid) -> Matrix:
-    """One sample's file: STAR, HTSeq, or the TPM of Salmon, kallisto and RSEM."""
-    summary = grid.matches(0, _SUMMARY_ROW)
-    grid = grid.where(~summary)
-    width = max(map(filled, grid.head()), default=0)
-    strands = grid.find("unstranded") or (1 if width == 4 and summary.any() else None)
-    notes: tuple[str, ...] = ()
-    if strands and "counts" not in grid.chosen:
-        _, forward, reverse = np.nansum(grid.numbers(strands, strands + 1, strands + 2), axis=0)
-        choice = 1 if forward > 3 * reverse else 2 if reverse > 3 * forward else 0
-        column = strands + choice
-        library = ("unstranded", "forward-stranded", "reverse-stranded")[choice]
-        notes = (f"The counts are column {column + 1}: the library is {library}.",)
-    elif grid.header or grid.chosen or width == 2 or (width == 3 and grid.share(1, NUMBER) < 0.5):
-        column = grid.column("counts", "tpm", default=width - 1)
-    else:
-        raise InputError(
-            f"{grid.path} has no header of sample names, and is not one sample's STAR or HTSeq counts. "
-            "Add a header, or check the file and its kind."
-        )
-    _check_lengths(grid, column + 1)
-    values = grid.numbers(column).T
-    if summary.any() and len(partial := grid.lines[values[0] > np.floor(values[0])]):
-        raise InputError(
-            f"{grid.path}, line {partial[0]}: the read count is not a whole number. If a spreadsheet "
-            "added thousands separators, use the original file."
-        )
-    return Matrix(values, [sample_name(grid.path)], grid.cells_of(0), notes=notes)
-
-
-def _check_lengths(grid: Grid, width: int) -> None:
-    short = grid.lines[grid.lengths < width]
-    if len(short):
-        raise InputError(
-            f"{grid.path}, line {short[0]} has fewer than {width} cells. The file may be truncated, "
-            "or the row may be a note; mend or remove it."
-        )
-
-
-def _read_table(grid: Grid, hints: Hints) -> Matrix:
-    header = grid.header
-    if len(extra := grid.onward(len(header))):
-        raise InputError(
-            f"{grid.path}, line {extra.index[0]} has more cells than the header has names. Name every "
-            "column, and quote cells that hold the separator."
-        )
-    rows = grid[:: len(grid) // 50 + 1].head()
-    cells = [
-        [row[at] for row in rows if at < len(row) and row[at] not in MISSING] for at in range(len(header))
-    ]
-    numeric = [2 * sum(bool(NUMBER.fullmatch(cell)) for cell in column) >= len(column) for column in cells]
-    label = grid.named(grid.chosen["gene"]) if "gene" in grid.chosen else _label_column(grid, numeric)
-    others = [at for at in range(len(header)) if at != label and (header[at] or cells[at])]
-    columns = [at for at in others if numeric[at] and not _NOT_VALUES.fullmatch(plain(header[at]))]
+    roles.check_width(grid)
+    header = grid.header + [""] * (grid.width - len(grid.header))
+    numeric = _numeric_columns(grid)
+    label = _label_column(grid, numeric)
+    is_chosen = roles.is_settled(grid, "counts")
+    others = [at for at in range(grid.width) if at != label and (header[at] or at in grid.filled)]
+    columns = (
+        grid.roles["counts"]
+        if is_chosen
+        else [at for at in others if at in numeric and not NOT_VALUES.fullmatch(grid.headings[at])]
+    )
     if not columns:
         raise InputError(f"{grid.path} has no column of numbers. Check the file and its kind.")
-    _check_lengths(grid, columns[-1] + 1)
-    grid = grid.where(~grid.matches(label, _SUMMARY_ROW))
-    labels, names = grid.cells_of(label), [header[at] for at in columns]
-    traits = {header[at]: grid.cells_of(at) for at in sorted(set(others) - set(columns))}
+    grid = grid[~grid.matches(label, SUMMARY_ROW)]
+    labels = grid.text(label)
+    _refuse_long(grid, labels.value_counts().to_numpy(), columns)
+    orientation = hints.orient(header[label], labels.tolist(), [header[at] for at in columns])
+    notes: tuple[str, ...] = ()
+    if orientation == "genes_in_rows" and not is_chosen:
+        if spacers := [header[at] for at in columns if at not in grid.filled]:
+            notes = (f"Empty columns are no samples: {', '.join(spacers)}.",)
+        columns = [at for at in columns if at in grid.filled]
+        columns = [columns[at] for at in sample_columns([header[at] for at in columns], grid.path)]
+    roles.assign(grid, counts=columns)
+    roles.check_lengths(grid, max(columns) + 1)
+
+    names = [header[at] for at in columns]
+    traits = {header[at]: grid.text(at).tolist() for at in sorted(set(others) - set(columns))}
     values = np.vstack([grid[at : at + 1000].numbers(*columns) for at in range(0, len(grid) or 1, 1000)])
-    notes = (f"Columns that hold no expression values: {', '.join(traits)}.",) if traits else ()
-
-    if len(columns) == 1 and (sample := grid.find("sample(id|name)?")) not in (None, label):
-        raise InputError(
-            f"{grid.path} has one value on each row. Pivot it, to one column for each {header[sample or 0]}."
-        )
-    if hints.orient(header[label], labels, names) == "samples_in_rows":
-        return Matrix(values, labels, names, "samples_in_rows", header[label], notes, sample_traits=traits)
-    if grid.find("strand") is not None:
-        # featureCounts heads each column with the path of a BAM file.
-        names, traits = [sample_name(Path(name)) for name in names], {}
+    if orientation == "samples_in_rows":
+        return Matrix(values, labels.tolist(), names, orientation, header[label], notes, sample_traits=traits)
     check_samples(names, grid.path)
-    return Matrix(values.T, names, labels, "genes_in_rows", header[label], notes, gene_names=traits)
+    return Matrix(values.T, names, labels.tolist(), orientation, header[label], notes, gene_names=traits)
 
 
-def _label_column(grid: Grid, numeric: list[bool]) -> int:
-    """The column of IDs: the first, unless another is headed as IDs and the first is not."""
-    headed = grid.find(GENE[0], "genes?|sample(id)?")
-    if headed is not None and not numeric[headed] and grid.header[0]:
-        return headed
-    if not numeric[0] or not grid.header[0] or grid.find(*GENE, "idref|entrez.*|sample(id)?|time.*") == 0:
-        return 0
-    words = [column for column, is_number in enumerate(numeric) if not is_number]
-    return grid.column("gene", *GENE, default=words[0] if words else None)
-
-
-def _read_gct(grid: Grid) -> Matrix:
-    sizes, *rest = grid.head(2)
-    sizes = sizes[: filled(sizes)]
-    if not rest or len(sizes) not in (2, 4) or not all(size.isdecimal() for size in sizes):
-        raise InputError(f"{grid.path}: the second line of a GCT file gives its numbers of rows and columns.")
-    genes, samples, gene_fields, sample_fields = [*map(int, sizes), 1, 0][:4]
-    header = rest[0][: filled(rest[0])]
-    body = replace(grid[2 + sample_fields :], header=header)
-    if len(body) != genes or len(header) != 1 + gene_fields + samples:
-        raise InputError(
-            f"{grid.path} declares {genes} genes and {samples} samples, but has {len(body)} and "
-            f"{len(header) - 1 - gene_fields}. It may be truncated; download it again, or correct line 2."
-        )
-    _check_lengths(body, len(header))
-    first = 1 + gene_fields
-    return Matrix(
-        body.numbers(*range(first, len(header))).T,
-        header[first:],
-        body.cells_of(0),
-        gene_names={header[at]: body.cells_of(at) for at in range(1, first)},
-        sample_traits={
-            row[0]: row[first : len(header)]
-            for row in grid[2:].head(sample_fields)
-            if len(row) >= len(header)
-        },
+def _numeric_columns(grid: Grid) -> set[int]:
+    """Those whose first and spread rows are half numbers or more. Any text among them is refused later."""
+    spread = grid[:: len(grid) // 50 + 1]
+    cells = spread.block(*range(grid.width))
+    numbers, missing = (
+        matches(cells, pattern).reshape(len(spread), -1).sum(axis=0)
+        for pattern in (f"^({NUMBER})$", f"^({'|'.join(map(re.escape, MISSING))}|nan)$")
     )
+    return set(np.flatnonzero(2 * numbers >= len(spread) - missing).tolist())
 
 
-def _geo_traits(grid: Grid) -> dict[str, list[str]]:
-    """Titles and `name: value` characteristics."""
-    traits: dict[str, list[str]] = {}
-    for key, *cells in csv.reader(grid.comments, delimiter=grid.delimiter):
-        cells = cells[: len(grid.header) - 1]
-        if key == "!Sample_title":
-            traits["title"] = cells
-        elif key.startswith("!Sample_characteristics"):
-            for place, cell in enumerate(cells):
-                name, _, value = cell.partition(":")
-                if value:
-                    traits.setdefault(name.strip(), [""] * len(cells))[place] = value.strip()
-    return {name: cells for name, cells in traits.items() if len(cells) == len(grid.header) - 1}
+def _label_column(grid: Grid, numeric: set[int]) -> int:
+    """The column of IDs: one that is headed as the genes' IDs, else the first unless that holds values."""
+    if not roles.is_settled(grid, "gene"):
+        first = grid.filled[0]
+        headed = [
+            at for at in roles.by_heading(grid, roles.GENE[0], "genes?|sample(id)?") if at not in numeric
+        ]
+        is_id = first in grid.headed("|".join([*roles.GENE, "idref|entrez.*|sample(id)?|time.*|"]))
+        if headed and grid.header[first]:
+            candidates = headed[:1]
+        elif first not in numeric or is_id:
+            candidates = [first]
+        else:
+            candidates = roles.by_heading(grid, *roles.GENE) or [
+                at for at in grid.filled if at not in numeric
+            ]
+        roles.required(grid, "gene", candidates)
+    return grid.roles["gene"][0]
+
+
+def _refuse_long(grid: Grid, repeats: np.ndarray, columns: list[int]) -> None:
+    """In a long table each gene has a row for each sample."""
+    has_samples = any(at != grid.roles["gene"][0] for at in grid.headed("sample(id|name)?"))
+    is_regular = len(repeats) > 1 and np.mean(repeats == repeats.max(initial=0)) > 0.8 and repeats.max() > 1
+    if (len(columns) == 1 and (has_samples or is_regular)) or (
+        is_regular and len(columns) < len(grid.filled) - 1 and len(columns) < 4
+    ):
+        raise InputError(
+            f"{grid.path} has a row for each gene in each sample. Pivot it, to one column for each sample."
+        )

@@ -6,6 +6,9 @@ import bz2
 import gzip
 import io
 import lzma
+import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,8 @@ from geneloom.loaders.tables.matrix import Matrix
 _TEXT = (".tsv", ".txt", ".tab", ".csv", ".gct")
 _BINARY = (".xlsx", ".parquet", ".gctx", ".h5ad")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+_TREATMENT = re.compile(r"[-+][A-Za-z][\w. ]*([-+][A-Za-z][\w. ]*)*")
+"""A name such as -Fe_1 or +N-P. It has nothing that could call a function or a program in a spreadsheet."""
 
 
 def format_of(path: Path) -> str:
@@ -58,17 +63,37 @@ def write_matrix(path: Path, matrix: Matrix) -> None:
             _write_text(partial, frame, suffix)
 
 
+def protected(labels: Iterable[str]) -> list[str]:
+    """Labels for a text file: one that a spreadsheet could run as a formula starts with an apostrophe.
+
+    >>> protected(["-Fe_1", "=cmd()", "leaf"])
+    ['-Fe_1', "'=cmd()", 'leaf']
+    """
+    frame = pd.DataFrame({"label": list(labels)}, dtype=object)
+    pairs = zip(frame["label"], spreadsheet_safe(frame)["label"], strict=True)
+    return [label if _TREATMENT.fullmatch(label) else safe for label, safe in pairs]
+
+
+def unprotected(matrix: Matrix) -> Matrix:
+    """A matrix from a text file, without the apostrophes that keep its labels from being formulas."""
+    samples, genes = (
+        [label[1:] if label[:2] in ("'=", "'@", "'+", "'-") else label for label in labels]
+        for labels in (matrix.samples, matrix.genes)
+    )
+    return replace(matrix, samples=samples, genes=genes)
+
+
 def _write_text(path: Path, frame: pd.DataFrame, suffix: str) -> None:
     import pyarrow as pa
     from pyarrow import csv
 
     delimiter = "," if suffix == ".csv" else "\t"
-    labels = spreadsheet_safe(frame.index.to_frame(index=False))
+    labels = pd.DataFrame({frame.index.name: protected(frame.index)})
     preamble = ""
     if suffix == ".gct":
         preamble = f"#1.2\n{len(frame)}\t{frame.shape[1]}\n"
         labels = labels.set_axis(["Name"], axis=1).assign(Description="na")
-    headings = spreadsheet_safe(pd.DataFrame([[*labels.columns, *frame.columns]]))
+    headings = pd.DataFrame([protected([*labels.columns, *frame.columns])])
     # Arrow formats numbers many times faster than pandas, and pandas quotes only the labels that need it.
     numbers = pa.BufferOutputStream()
     columns = [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(frame.to_numpy().T)]

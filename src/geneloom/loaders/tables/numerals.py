@@ -11,7 +11,10 @@ import pyarrow.compute as pc
 from geneloom.errors import InputError
 from geneloom.loaders.table import MISSING
 
-_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
+NUMBER = "[-+\N{MINUS SIGN}]?" r"((\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][-+]?\d+)?|[iI]nf(inity)?)"
+"""What may be a number, in any of the spellings that `parse_numbers` takes or refuses as ambiguous."""
+
+_PARSABLE = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
 
@@ -28,7 +31,7 @@ def parse_numbers(cells: pa.Array, delimiter: str, where: Callable[[int], str]) 
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
     except pa.ArrowInvalid:
         spelled = _with_points(pc.replace_substring(cells, "\N{MINUS SIGN}", "-"), delimiter, where)
-    bad = pc.index(pc.match_substring_regex(spelled, _NUMBER), False).as_py()
+    bad = pc.index(pc.match_substring_regex(spelled, _PARSABLE), False).as_py()
     if bad >= 0:
         raise InputError(
             f"{where(bad)}: {cells[bad].as_py()!r} is not a number. Correct it, or leave it empty."

@@ -1,10 +1,8 @@
-"""A file's text, whether it is plain, compressed, a workbook or Parquet."""
+"""A file's bytes and text, whether it is plain or compressed."""
 
 from __future__ import annotations
 
 import bz2
-import csv
-import datetime
 import gzip
 import io
 import lzma
@@ -18,8 +16,7 @@ from typing import IO, Any
 
 import webencodings
 
-from geneloom.errors import InputError, suggest
-from geneloom.progress import say
+from geneloom.errors import InputError
 
 BLOCK = 1 << 23
 MAX_LINE = 1 << 26
@@ -28,9 +25,9 @@ MAX_TEXT = 1 << 31
 """Characters in a file that is read whole. Networks and citations are read in blocks, without a limit."""
 
 PARQUET, HDF5 = b"PAR1", b"\x89HDF"
-_ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ZIP, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_WEB_PAGE = re.compile(r"\s*<(!doctype|html|head|body|\?xml|!--|title|h1)", re.IGNORECASE)
+_NO_DATA = re.compile(r"(?i)\s*<(!doctype|html|head|body|\?xml|!--|title|h1)|version https://git-lfs")
 
 
 @contextmanager
@@ -43,7 +40,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             for magic, decompressor in _DECOMPRESSORS.items():
                 if start.startswith(magic):
                     stream = opened.enter_context(decompressor(stream))
-            if start.startswith(_ZIP):
+            if start.startswith(ZIP):
                 archive = opened.enter_context(zipfile.ZipFile(stream))
                 if not {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
                     stream = opened.enter_context(archive.open(_only_member(path, archive)))
@@ -76,34 +73,35 @@ def signature(path: Path) -> bytes:
         return _peek(stream)
 
 
-def read_blocks(path: Path, sheet: str | None = None) -> Iterator[str]:
-    """The text in blocks of whole lines. A workbook or a Parquet table comes as tab-separated text."""
+def is_named(path: Path, *suffixes: str) -> bool:
+    """Whether a file, or the file in a zip, has one of these suffixes anywhere in its name."""
     with open_bytes(path) as stream:
-        start = _peek(stream)
-        if start.startswith((_ZIP, _XLS)):
-            blocks = iter([_workbook_text(path, stream, sheet)])
-        elif start.startswith(PARQUET):
-            blocks = _parquet_text(path, stream)
-        else:
-            blocks = _decode(path, stream)
+        names = f"{path.name} {stream.name if isinstance(stream, zipfile.ZipExtFile) else ''}".lower()
+    return any(re.search(rf"{re.escape(suffix)}\b", names) for suffix in suffixes)
+
+
+def read_blocks(path: Path, size: int | None = None) -> Iterator[str]:
+    """The text in blocks of whole lines, from about `size` bytes each."""
+    with open_bytes(path) as stream:
+        blocks = _decode(path, stream, size or BLOCK)
         first = next(blocks, "")
         if not first.strip():
             raise InputError(f"{path} is empty. Download or export it again.")
-        if _WEB_PAGE.match(first):
+        if _NO_DATA.match(first):
             raise InputError(
-                f"{path} is a web page (HTML), probably an error page saved in place of the data. "
-                "Download the raw file again."
+                f"{path} is a web page (HTML), XML or a Git LFS pointer, probably saved in place of the "
+                "data. Download the raw file again."
             )
-        if "\0" in first[:4096]:
-            raise InputError(f"{path} is a binary file, not a table. Export it as TSV, CSV or xlsx.")
+        if "\0" in first:
+            raise InputError(f"{path} holds binary data, not only text. Export it as TSV, CSV or xlsx.")
         yield first
         yield from blocks
 
 
-def read_text(path: Path, sheet: str | None = None) -> str:
+def read_text(path: Path) -> str:
     """The whole text."""
     blocks, size = [], 0
-    for block in read_blocks(path, sheet):
+    for block in read_blocks(path):
         blocks.append(block)
         size += len(block)
         if size >= MAX_TEXT:
@@ -114,17 +112,12 @@ def read_text(path: Path, sheet: str | None = None) -> str:
     return "".join(blocks)
 
 
-def is_json(path: Path) -> bool:
-    """Whether a file is JSON, by its name or its first character."""
-    return ".json" in path.suffixes or bool(re.match(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*[{["])', signature(path)))
-
-
-def _decode(path: Path, stream: IO[bytes]) -> Iterator[str]:
+def _decode(path: Path, stream: IO[bytes], size: int) -> Iterator[str]:
     decoder = io.IncrementalNewlineDecoder(webencodings.IncrementalDecoder("utf-8", "strict"), translate=True)
     rest = ""
     try:
-        chunk = stream.read(BLOCK)
-        while following := stream.read(BLOCK):
+        chunk = stream.read(size)
+        while following := stream.read(size):
             whole, newline, rest = (rest + decoder.decode(chunk)).rpartition("\n")
             if len(rest) > MAX_LINE:
                 raise InputError(f"{path} has a line of over {MAX_LINE >> 20} MB, the limit. Is it a table?")
@@ -137,46 +130,3 @@ def _decode(path: Path, stream: IO[bytes]) -> Iterator[str]:
         raise InputError(
             f"{path} is not UTF-8 text (near {near!r}). Save it as UTF-8, or as xlsx."
         ) from error
-
-
-def _workbook_text(path: Path, stream: IO[bytes], sheet: str | None) -> str:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(stream)
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(
-                f"{path} has no sheet {sheet}, only {', '.join(book.sheet_names)}."
-                f"{suggest(sheet, book.sheet_names)}"
-            )
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False)
-            for name in ([sheet] if sheet else book.sheet_names)
-        ]
-    except CalamineError as error:
-        raise InputError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from error
-    largest = max(sheets, key=lambda candidate: candidate.height * candidate.width)
-    if sum(candidate.height > 0 for candidate in sheets) > 1:
-        say(f"{path} has several sheets. Reading the largest, {largest.name}; `sheet` chooses another.")
-    text = io.StringIO()
-    rows = ([_cell_text(cell) for cell in row] for row in largest.to_python())
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
-def _cell_text(cell: object) -> object:
-    if isinstance(cell, float) and cell.is_integer():
-        return int(cell)
-    return cell.isoformat() if isinstance(cell, datetime.date) else cell
-
-
-def _parquet_text(path: Path, stream: IO[bytes]) -> Iterator[str]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        for number, batch in enumerate(pq.ParquetFile(stream).iter_batches()):
-            frame = batch.to_pandas(integer_object_nulls=True)
-            yield frame.to_csv(sep="\t", header=not number, index=any(frame.index.names), lineterminator="\n")
-    except pa.ArrowException as error:
-        raise InputError(f"{path} is truncated or damaged ({error}). Download or copy it again.") from error

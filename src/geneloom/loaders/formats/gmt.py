@@ -1,0 +1,82 @@
+"""Gene sets in GMT: on each line a set's name, a description that many files leave out, and its genes."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from geneloom.loaders.formats.format import Format
+from geneloom.loaders.table import MISSING, Table
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.tables.layout import is_heading, series
+from geneloom.loaders.tables.text import is_named
+from geneloom.loaders.terms import DOTTED, GO
+
+_TERM = rf".*{GO}.*|{DOTTED}[ _].+|\d+\.[\d.]+"
+_NO_DESCRIPTION = r"https?:.*|(?i:n/?a)"
+
+
+def _recognise(grid: Grid) -> bool:
+    if is_named(grid.path, ".gmt"):
+        return True
+    # Under another name, a run of genes must follow MSigDB's address or a term's code.
+    is_run = len(grid.filled) > 3 and len(grid.header) < 3 and not grid.chosen and grid.share(2, _TERM) == 0
+    return is_run and (grid.fits(1, "https?:.*") or (grid.fits(0, _TERM) and len(set(grid.lengths)) > 1))
+
+
+def _read(grid: Grid) -> Table:
+    sets = grid.bare or grid
+    if grid.header and all(map(is_heading, grid.header)):
+        sets = grid
+    roles.assign(grid, term=0)
+    if not roles.is_settled(grid, "gene"):
+        roles.assign(grid, gene=2 if _is_described(sets) else 1)
+    first = grid.roles["gene"][0]
+    grid.roles["gene"] = list(range(first, sets.width))
+    roles.assign(grid, name=1 if first > 1 else None)
+
+    labels, genes = sets.text(*grid.roles["term"]), sets.onward(first)
+    if sets.share(first, r".+,\d+\.\d+") > 0.5:
+        genes = genes.str.replace(r",[\d.]+$", "", regex=True)  # Enrichr's weights
+    table = Table.of(gene=genes.array, term=labels.loc[genes.index].array)
+    names = sets.text(*grid.roles["name"]) if grid.roles["name"] else pd.Series("", labels.index)
+    return replace(
+        table,
+        terms=pd.DataFrame({"term": labels, "name": names.mask(names.str.fullmatch(_NO_DESCRIPTION), "")}),
+    )
+
+
+def _is_described(sets: Grid) -> bool:
+    """Whether column 2 holds descriptions and not genes, by the genes in the columns after it."""
+    rest = sets.onward(2)
+    genes = set(rest.iloc[:: len(rest) // 5000 + 1])
+    sorts = {_sort(gene) for gene in genes}
+    cells = [
+        (cell, label)
+        for label, cell in zip(sets.text(0), sets.text(1), strict=True)
+        if cell not in MISSING and not re.fullmatch(_NO_DESCRIPTION, cell)
+    ]
+    if not cells or not genes:
+        return not cells
+    if len(cells) > 2 and len({cell for cell, _ in cells}) == 1 and not (rest == cells[0][0]).any():
+        return True  # One word on every line, such as the database's name.
+    share = sum(cell != label and " " not in cell and _sort(cell) in sorts for cell, label in cells) / len(
+        sets
+    )
+    if 0.2 < share < 0.8:
+        cause = "column 2 may hold each set's description or its first gene"
+        raise roles.refusal(sets, [1, 2], cause, "fields = { gene = 2 }", "fields = { gene = 3 }")
+    return share <= 0.2
+
+
+def _sort(name: str) -> str | None:
+    """What genes of one sort share: the series of numbered IDs, or the letter case of symbols."""
+    if re.search(r"\d{4}", name):
+        return series(name)
+    return "capitals" if name.isupper() else "capitalised" if name[0].isupper() else "small letters"
+
+
+GMT = Format("gmt", "a GMT file of gene sets", _recognise, {"annotations": _read})

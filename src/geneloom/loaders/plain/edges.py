@@ -1,0 +1,170 @@
+"""A list of edges: two columns of genes, and perhaps a type, a weight and a direction."""
+
+from __future__ import annotations
+
+import json
+
+from geneloom.errors import InputError
+from geneloom.loaders.rows.interaction import interaction_rows, within_species
+from geneloom.loaders.table import Table
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.tables.layout import shape
+from geneloom.loaders.tables.numerals import NUMBER
+
+_ACTOR = "(regulator|regulatory|tf|transcriptionfactor|kinase|mirna|upstream)(gene)?(id|name|symbol|locus)?"
+_TARGET = "(target|to|regulated|substrate|downstream)(gene|node)?(id|name|symbol|locus)?"
+_ENDS = (
+    *(
+        (f"{node}[1a](id)?", f"{node}[2b](id)?")
+        for node in (
+            "(protein|gene|node|locus|interactor|orf)(id)?",
+            "(item|string)?id",
+            "(gene|protein|preferred)?(symbol|name)",
+        )
+    ),
+    (_ACTOR, _TARGET),
+    (_ACTOR, "gene(id|name|symbol)?"),
+    ("(source|from)(gene|node)?(id)?", _TARGET),
+    ("bait(gene|id)?", "prey(gene|id)?"),
+)
+"""Headings of the two ends, best first."""
+_TYPE = (
+    "(interaction|edge)type|typeofinteraction",
+    "type",
+    "interaction|relation(ship)?",
+    "mode|effect|regulation",
+)
+_WEIGHT = ("combined.*", "(edge)?weight", "score|confidence|importance")
+_NOT_WEIGHT = (
+    r".*(rank|p(val|adj)|[eq]val|fdr|pmid|pubmed|reference|year|tax|organism|id$|dist|direct).*|p|q|mr|is.+"
+)
+_REFERENCE = r"\d{5,}([;,|] ?\d+)*|(19|20)\d\d"
+"""A PubMed ID or a year."""
+_GENE_LIST = r".*\d{3}\S*(?:[,;|] ?| )[A-Za-z]\S*\d{3}.*"
+
+
+def read_edge_list(grid: Grid) -> Table:
+    """One interaction on each row. The first block of a file settles its columns."""
+    if "directed" not in grid.roles:
+        _assign_ends(grid)
+        _assign_details(grid)
+    is_regulation = grid.roles["source"][0] in grid.headed(_ACTOR) and not grid.roles["directed"]
+    table = interaction_rows(grid, directed=True) if is_regulation else interaction_rows(grid)
+    taxa = [grid.text(column) for column in grid.roles["taxon"]]
+    return within_species(table, taxa[0], taxa[-1]) if taxa else table
+
+
+def _assign_ends(grid: Grid) -> None:
+    is_chosen = "source" in grid.chosen and "target" in grid.chosen
+    if not is_chosen and len({*grid.header[1:]} & {*grid[:500].text(0)}) > max(
+        len(grid.header[1:500]) / 2, 1
+    ):
+        raise InputError(
+            f"{grid.path} is an adjacency matrix. List one interaction on each row: gene, gene, weight."
+        )
+    for first, second in _ENDS:
+        sources, targets = roles.by_heading(grid, first), roles.by_heading(grid, second)
+        if (sources or "source" in grid.chosen) and (targets or "target" in grid.chosen):
+            roles.required(grid, "source", sources)
+            roles.required(grid, "target", targets)
+            break
+    else:
+        _assign_by_place(grid)
+    source, target = grid.roles["source"][0], grid.roles["target"][0]
+    if source == target:
+        raise InputError(f"{grid.path}: one column was taken for both ends. Name both in `fields`.")
+    if "target" not in grid.chosen and grid.fits(target, NUMBER) and not grid.fits(source, r"\d+"):
+        raise roles.ambiguity(grid, [], "source", "target", cause="it has no second column of genes")
+    for role, column in (("source", source), ("target", target)):
+        roles.check_ids(grid, column, role)
+        if role not in grid.chosen and (
+            grid.share(column, _GENE_LIST) > 0 or grid.share(column, r".*[A-Z\d][,;] ?[A-Z].*") > 0.2
+        ):
+            raise InputError(
+                f"{grid.path}: column {grid.label(column)} lists several genes in a cell. "
+                "List one interaction on each row."
+            )
+
+
+def _assign_by_place(grid: Grid) -> None:
+    """The first two columns, or the first and third around a type, unless a further one holds genes too."""
+    missing = [role for role in ("source", "target") if not roles.is_settled(grid, role)]
+    others = grid.headed("|".join([*_TYPE, *_WEIGHT]))
+    free = [column for column in roles.unused(grid)[: roles.MAX_CANDIDATES] if column not in others]
+    if len(free) < len(missing):
+        raise roles.ambiguity(grid, [], "source", "target", cause="it has no second column of genes")
+    if len(missing) == 2 and len(free) > 2:
+        first, second, third = free[:3]
+        shapes = [set(map(shape, grid.sample(column))) for column in (first, second, third)]
+        is_word = not roles.share_ids(grid, first, second) and grid.fits(second, r"\D+")
+        if is_word and (roles.share_ids(grid, first, third) or shapes[0] & shapes[2] > shapes[0] & shapes[1]):
+            roles.assign(grid, type=second)
+            free.remove(second)
+        rivals = [
+            at
+            for at in free[2:]
+            if not grid.fits(at, r"\d{1,3}|.*\d\.\d+")
+            and any(roles.share_ids(grid, end, at) for end in free[:2])
+        ]
+        if grid.header:
+            # Unlike a list without a header, such a table need not start with its genes.
+            sorts = shapes[1] - {"word"}
+            rivals += [
+                at for at in free[2:] if roles.holds_ids(grid, at) and sorts & {*map(shape, grid.sample(at))}
+            ]
+        if rivals:
+            raise roles.ambiguity(grid, sorted({*free[:2], *rivals}), "source", "target")
+    roles.assign(grid, **dict(zip(missing, free, strict=False)))
+
+
+def _assign_details(grid: Grid) -> None:
+    roles.optional(grid, "directed", roles.by_heading(grid, "(is)?(directed|directional)"))
+    taxa = roles.by_heading(grid, f"({roles.TAXON})(interactor)?[12ab]?")
+    roles.assign(grid, taxon=[column for column in taxa[:2] if grid.fits(column, r"\d+")])
+    types = [column for column in roles.by_heading(grid, *_TYPE) if grid.share(column, NUMBER) < 0.5]
+    if not grid.header:
+        words = [
+            at
+            for at in roles.unused(grid)[:2]
+            if grid.fits(at, r"[A-Za-z][A-Za-z0-9_ /+-]*") and grid.share(at, r".*\d{3}.*") < 0.5
+        ]
+        types = [
+            column
+            for column in words[:1]
+            if len(set(grid.sample(column))) <= max(len(grid.sample(column)) / 4, 10)
+        ]
+    roles.optional(grid, "type", types)
+    if not roles.is_settled(grid, "weight"):
+        roles.assign(grid, weight=_weight_columns(grid))
+
+
+def _weight_columns(grid: Grid) -> list[int]:
+    """The column headed as the weight, else the only column of scores, else none."""
+    headed = [
+        at for at in roles.by_heading(grid, *_WEIGHT) if not grid.sample(at) or grid.share(at, NUMBER) > 0
+    ]
+    candidates = headed or [
+        column
+        for column in roles.unused(grid)[: roles.MAX_CANDIDATES]
+        if grid.share(column, NUMBER) > 0.5
+        and column not in grid.headed(_NOT_WEIGHT)
+        and not grid.fits(column, _REFERENCE)
+    ]
+    if not candidates:
+        return []
+    first = candidates[0]
+    # Whole numbers under another heading may count or label something, and tiny ones are likely p-values.
+    is_count = (
+        bool(grid.header) and grid.fits(first, r"-?\d+") and first not in grid.headed(".*(score|weight).*")
+    )
+    is_unclear = not headed and (is_count or grid.share(first, r".*[eE]-(0?[4-9]|[1-9]\d+)") > 0.5)
+    if len(candidates) > 1 or is_unclear:
+        cause = (
+            "more than one column could be the weight"
+            if len(candidates) > 1
+            else "this column may or may not be the weight"
+        )
+        channel = json.dumps(str(grid.label(first)), ensure_ascii=False)
+        raise roles.refusal(grid, candidates, cause, f"channel = {channel}", 'channel = "none"')
+    return candidates

@@ -1,0 +1,29 @@
+"""Rows of gene, article and year."""
+
+from __future__ import annotations
+
+from geneloom.errors import InputError
+from geneloom.loaders.table import Table
+from geneloom.loaders.tables import roles
+from geneloom.loaders.tables.cells import Grid, split_lists
+
+PMID_PREFIX = r"(?i:PMID:? ?|PubMed:? ?|https?://\S*(?:pubmed|/med)\S*/)"
+_PMID = rf"^{PMID_PREFIX}?([1-9]\d{{0,8}})(?:[.,]0|/)?$"
+
+
+def citation_rows(grid: Grid) -> Table:
+    """The citations in the roles gene and article, with those of year and taxon."""
+    article = grid.roles["article"][0]
+    if grid.share(article, r"\d{1,3}([,. ]\d{3})+|\d[.,]\d+[eE]\+\d+") > 0.5:
+        raise InputError(
+            f"{grid.path}: the PubMed IDs are formatted as quantities. Format the column as text."
+        )
+    cells = split_lists(grid.text(article), r"[|;] ?|, |,0$|,").astype("category")
+    articles = cells.str.strip("[]'").astype("category").str.extract(_PMID, expand=False)
+    table = Table.of(gene=grid.text(*grid.roles["gene"]).loc[cells.index], article=articles)
+    if (year := roles.column_of(grid, "year")) is not None:
+        years = grid.categories(year).str.extract(r"^(\d{4})", expand=False).astype("category")
+        table.rows["year"] = years.cat.rename_categories(int).astype("Int64").loc[cells.index].array
+    if (taxon := roles.column_of(grid, "taxon")) is not None:
+        table.rows["taxon"] = grid.categories(taxon).loc[cells.index].array
+    return table.without(articles.isna(), "no PubMed ID")
