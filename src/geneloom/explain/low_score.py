@@ -32,7 +32,7 @@ def low_score(
     higher = scores[scores > scores[term]].sort_values(ascending=False)
     places = ontology.terms.get_indexer(higher.index)
     related = ontology.lineage[[place]].toarray()[0] | ontology.lineage[:, [place]].toarray()[:, 0]
-    eligible = ~related[places] & (ontology.branches[places] == ontology.branches[place])
+    eligible = ~related[places] & (index.branches[places] == index.branches[place])
     if eligible.any():
         # Of the terms that score at least half as well as the best, the most specific say most.
         eligible &= (higher >= higher[eligible].iloc[0] / 2).to_numpy()

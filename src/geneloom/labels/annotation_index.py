@@ -39,9 +39,14 @@ class AnnotationIndex:
         """For each gene of the target species, whether it has any function."""
         return self.labels.sum(axis=1) > 0
 
+    @cached_property
+    def branches(self) -> np.ndarray:
+        """For each term, its branch of GO, if it has one."""
+        return self.ontology.branches(self.labels)
+
     def known_in_branch(self, term: str) -> np.ndarray:
         """For each gene, whether it has any function in a term's branch of GO."""
-        branches = self.ontology.branches
+        branches = self.branches
         return self.labels[:, branches == branches[self.ontology.terms.get_loc(term)]].sum(axis=1) > 0
 
     def negation(self, gene: str, term: str) -> str | None:

@@ -39,8 +39,7 @@ class Ontology:
         """For each term, whether it only says that a gene's function is not known."""
         self.roots = self.terms.isin(GO_ROOTS) | self.terms.isin(GO_ROOTS.values())
         """For each term, whether it is a root of GO, which curators give to a gene of unknown function."""
-        self.branches = self._branches(table)
-        """For each term, its branch of GO, or "" if it has none."""
+        self._namespaces = table.reindex(columns=["namespace"])["namespace"].astype("string").fillna("")
 
     def positions(self, terms: Sequence[str]) -> np.ndarray:
         """Where some terms stand, each given by its code or by a name that it alone has."""
@@ -74,14 +73,19 @@ class Ontology:
         """Genes by all terms, true where a gene has the term or a descendant of it."""
         return self.direct(annotations, genes) @ self.lineage
 
-    def _branches(self, table: pd.DataFrame) -> np.ndarray:
-        namespaces = (
-            table.reindex(columns=["namespace"])["namespace"].astype("string").fillna("").to_numpy(object)
-        )
+    def branches(self, labels: sparse.sparray) -> np.ndarray:
+        """For each term its branch of GO, or "" in another ontology.
+
+        A GO term that the files do not place joins the branch with most of `labels`, genes by all terms.
+        """
+        namespaces = self._namespaces.to_numpy(object)
         branches = np.where(np.isin(namespaces, list(GO_ROOTS.values())), namespaces, "")
         for root, name in GO_ROOTS.items():
             below = self.lineage[:, self.terms.isin([root])].sum(axis=1) > 0
             branches[below & (branches == "")] = name
+        sizes = pd.Series(labels.sum(axis=0)).groupby(branches).sum().drop("", errors="ignore")
+        if sizes.any():
+            branches[(branches == "") & np.asarray(self.terms.str.startswith("GO:"), bool)] = sizes.idxmax()
         return branches
 
     def _unknown_roots(self) -> np.ndarray:

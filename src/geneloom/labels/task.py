@@ -12,7 +12,7 @@ from scipy import sparse
 from geneloom.config import Config
 from geneloom.errors import StudyError
 from geneloom.graph.metapath import Metapath
-from geneloom.labels.layer_roles import basis, is_homology, uses_annotations
+from geneloom.labels.layer_roles import basis, is_borrowed, is_homology, uses_annotations
 from geneloom.labels.ontology import Ontology, incidence
 from geneloom.labels.term_choice import fitting_terms, in_natural_order, named_terms
 from geneloom.labels.transfers import homolog_shares, transfer_name, were_copied
@@ -102,6 +102,7 @@ class _Builder:
 
         taught = training_annotations(config, tables["annotations"])
         labels = self._ontology.annotated(taught, self._genes)
+        self._branch_of = self._ontology.branches(labels)
         self.left_out: list[str] = []
         for species, shares in self._shares(taught).items():
             if were_copied(labels, labels.sum(axis=1) > 0, shares):
@@ -114,6 +115,7 @@ class _Builder:
                 )
         self._layers = {name: layer for name, layer in layers.items() if name not in self.left_out}
         self._homology = tuple(name for name in self._layers if is_homology(paths[name]))
+        self._borrowed = tuple(name for name in self._layers if is_borrowed(paths[name]))
         self._bases = {name: basis(paths[name]) for name in self._layers}
 
     def branches(self, taught: pd.DataFrame, remedy: str, lenient: bool = False) -> list[Branch]:
@@ -140,8 +142,8 @@ class _Builder:
         )
 
         branches = []
-        for name in sorted(set(ontology.branches)):
-            within = ontology.branches == name
+        for name in sorted(set(self._branch_of)):
+            within = self._branch_of == name
             known = direct[:, within].sum(axis=1) > 0
             fitting = fitting_terms(settings, ontology, sizes * within, int(known.sum()))
             wanted = named[within[named]] if self._named else in_natural_order(fitting, ontology)
@@ -159,6 +161,7 @@ class _Builder:
                 transfers={source: its[:, learnt] for source, its in shares.items()},
                 bases=self._bases,
                 homology=self._homology,
+                borrowed=self._borrowed,
             )
             branches.append(
                 Branch(
@@ -187,7 +190,7 @@ class _Builder:
             stated=ontology.direct(trusted, genes)[:, scored],
             confirmed=Labels(
                 (confirmed @ ontology.lineage)[:, scored],
-                confirmed[:, ontology.branches == then.name].sum(axis=1) > 0,
+                confirmed[:, self._branch_of == then.name].sum(axis=1) > 0,
             ),
         )
 

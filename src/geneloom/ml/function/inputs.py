@@ -27,6 +27,7 @@ class Evidence:
         embeddings: By layer name, genes by dimensions: PCA of P-PR vectors, for the paper's models.
         bases: By layer name, one of `BASES`; a layer that is not listed is network evidence.
         homology: The layers that only say which genes are homologs.
+        borrowed: The layers whose links are those of the genes' homologs.
     """
 
     genes: np.ndarray
@@ -38,6 +39,7 @@ class Evidence:
     embeddings: Mapping[str, np.ndarray] = field(default_factory=dict)
     bases: Mapping[str, str] = field(default_factory=dict)
     homology: tuple[str, ...] = ()
+    borrowed: tuple[str, ...] = ()
 
     def basis(self, source: str) -> str:
         """The kind of evidence that a layer or a transfer is."""

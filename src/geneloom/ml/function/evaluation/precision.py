@@ -6,8 +6,8 @@ rarer among unknown genes than among known ones. Chance gives a gene false evide
 what is missing is true evidence: the odds of a prediction fall by the factor by which its evidence is rarer.
 Target-decoy estimates of a false discovery rate rest on the same reasoning (Elias and Gygi 2007).
 
-The reverse is also a warning. Unknown genes do not have a term more often than known genes with the same
-links, so where some evidence is commoner among them, the excess is false.
+Weak evidence, most of it false, can be as common among unknown genes as ever. But true evidence that is weak
+is taken to be no commoner than strong evidence is, which bounds the share of it that can be true.
 """
 
 from __future__ import annotations
@@ -33,6 +33,8 @@ _PENALTY = 10.0
 _SAMPLED_PAIRS, _SAMPLED_GENES, _GENES_AT_ONCE = 150_000, 20_000, 1024
 # The slope in the log-odds may change at these, which are precisions of 0.5 and 0.88.
 _KNOTS = (0, 2)
+_STRONG = 0.5
+"""Evidence is strong from this held-out precision."""
 # In a study of a few hundred unknown genes, evidence can be this much commoner among them by chance.
 _CHANCE_EXCESS = 1.5
 _SHIFT_PENALTY = 4.0
@@ -59,12 +61,12 @@ class Precision:
         self.amounts = evidence_amounts(evidence, known)
         self._frequencies = term_log_odds(labels.matrix, known)
         self._counts = labels.by_group(evidence.groups)
-        self._linked = np.array(
-            [layer.linked for name, layer in evidence.layers.items() if name not in evidence.homology]
-            + [transfer.sum(axis=1) > 0 for transfer in evidence.transfers.values()],
-            np.float32,
-        ).reshape(-1, len(known))
+        # In a study that borrows its evidence, genes without a reference homolog are a class of their own.
+        reached = [evidence.layers[name].linked for name in evidence.borrowed]
+        reached += [transfer.sum(axis=1) > 0 for transfer in evidence.transfers.values()]
+        self._has_homolog = np.any([np.zeros(len(known), bool), *reached], axis=0)
 
+        self._neglect = self._neglect_of_genes()
         rng = np.random.default_rng(seed)
         self._strata = {False: self._fit("group", known, ~known & ~has_mates, terms, rng)}
         self.calibration = self._strata[False].calibration
@@ -72,7 +74,6 @@ class Precision:
             # That few unknown genes have an annotated mate is itself a sign of selection.
             stratum = self._fit("gene", known & has_mates, ~known & has_mates, terms, rng)
             self._strata[True] = replace(stratum, even_odds=_odds(~known, known))
-        self._neglect = self._neglect_of_genes()
         self._shift = 0.0
 
     def held_out(self, genes: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -90,9 +91,13 @@ class Precision:
             own = (self._validation.mates[genes] > 0) == has_mates
             design = self._design(genes[own], terms[own], held_out[own], has_mates)
             log_ratio = design @ stratum.if_unknown - stratum.even_odds - self._neglect[genes[own]]
-            odds = design[:, 0] + design @ stratum.if_true + np.minimum(log_ratio, 0) + self._shift
-            expected[own] = expit(odds) * np.minimum(_CHANCE_EXCESS * np.exp(-log_ratio), 1)
-        return np.minimum(expected, held_out)
+            odds_if_known = design[:, 0] + design @ stratum.if_true
+            odds = odds_if_known + np.minimum(log_ratio, 0)
+            bound = (
+                _CHANCE_EXCESS * self._strata[False].strong_ratio * expit(odds_if_known) / np.exp(log_ratio)
+            )
+            expected[own] = np.minimum(expit(odds), bound)
+        return np.minimum(expit(log_odds(expected) + self._shift), held_out)
 
     def shift_by(self, shift: float) -> None:
         """Add what `later_shift` found to the log-odds of every expected precision."""
@@ -125,8 +130,10 @@ class Precision:
         even_odds = _odds(unknown, known)
         if_true = logistic_regression(design[is_known], truth[is_known], design[is_known, 0], _PENALTY)
         if_unknown = logistic_regression(design, ~is_known, even_odds, _PENALTY)
+        strong = is_known & (stated >= _STRONG)
+        ratios = np.exp(design[strong] @ if_unknown - self._neglect[genes[strong]])
         if_unknown[-1] += even_odds
-        return _Stratum(calibration, if_true, if_unknown, even_odds)
+        return _Stratum(calibration, if_true, if_unknown, even_odds, ratios.mean() if strong.any() else 1.0)
 
     def _design(
         self, genes: np.ndarray, terms: np.ndarray, held_out: np.ndarray, has_mates: bool
@@ -134,7 +141,11 @@ class Precision:
         """Pairs by what describes their evidence; the log-odds of `held_out` come first, and ones last."""
         stated, scored = log_odds(held_out), self._validation.scored
         columns: list[Any] = [stated, *(np.maximum(stated - knot, 0) for knot in _KNOTS)]
-        columns += [self._frequencies[terms] - self._frequencies.mean(), *self._linked[:, genes]]
+        columns += [
+            self._frequencies[terms] - self._frequencies.mean(),
+            self._has_homolog[genes],
+            self._has_homolog[genes] * stated,
+        ]
         if scored.sources:
             support = np.maximum(scored.steps[genes, :, terms], 0) * STEP
             bases = np.array([self._evidence.basis(name) for name in scored.sources])
@@ -149,14 +160,14 @@ class Precision:
         return np.column_stack([*columns, np.ones(len(genes))]).astype(float)
 
     def _neglect_of_genes(self) -> np.ndarray:
-        """For each gene, how far the layers that link it raise the log-odds that a gene is unknown.
+        """For each gene, how much higher than for all the log-odds are that a gene of its class is unknown.
 
-        Poorly linked genes are often unknown, with or without evidence for a term. So their evidence is
+        Genes without a homolog are often unknown, with or without evidence for a term. So their evidence is
         rare if it is rare among genes like them.
         """
-        known = self._labels.known
-        design = np.vstack([self._linked, np.ones(len(known))]).T
-        return np.maximum(design @ logistic_regression(design, ~known, _odds(~known, known), _PENALTY), 0)
+        known, classes = self._labels.known, (~self._has_homolog, self._has_homolog)
+        odds = np.array([_odds(own & ~known, own & known) for own in classes]) - _odds(~known, known)
+        return np.maximum(odds, 0)[self._has_homolog.astype(int)]
 
 
 @dataclass(frozen=True)
@@ -167,12 +178,14 @@ class _Stratum:
         if_true: What to add to the log-odds of the held-out precision.
         if_unknown: The log-odds that a pair with this evidence is of an unknown gene.
         even_odds: Those log-odds if annotations were missing at random.
+        strong_ratio: How common strong evidence is among the unknown genes, against the known ones.
     """
 
     calibration: Calibration
     if_true: np.ndarray
     if_unknown: np.ndarray
     even_odds: float
+    strong_ratio: float
 
 
 def later_shift(expected: np.ndarray, confirmed: np.ndarray, groups: np.ndarray) -> float:
