@@ -1,5 +1,6 @@
 """The commands that come before a run: `demo`, `init` and `check`."""
 
+import shlex
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import click
 from geneloom.cli.options import data_option, study_argument
 from geneloom.cli.stages import show_run
 from geneloom.errors import StudyError
-from geneloom.files import write_tsv
+from geneloom.files import replacing, write_tsv
 
 UNMATCHED_HEADER = "source\tid\treason"
 
@@ -32,17 +33,33 @@ def demo(out: Path) -> None:
 
 @click.command()
 @click.argument("path", type=click.Path(dir_okay=False, path_type=Path), default="study.toml")
-def init(path: Path) -> None:
-    """Write a commented study file to fill in.
+@click.option(
+    "--from",
+    "folders",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Recognise the files in this folder, and write the study for them. It may be given several times.",
+)
+def init(path: Path, folders: tuple[Path, ...]) -> None:
+    """Write a study file: for the files in a folder, or a commented one to fill in.
 
     \b
-    geneloom init study.toml
+    geneloom init study.toml --from downloads
     """
     if path.exists():
         raise StudyError(f"{path} exists, and is left as it is. Give another name.")
-    path.write_bytes(files("geneloom").joinpath("template.toml").read_bytes())
+    if folders:
+        from geneloom.draft.study_text import draft_study
+
+        text, summary = draft_study(folders, path.parent)
+        advice = "\n".join([*summary, "Read its comments"])
+    else:
+        text = files("geneloom").joinpath("template.toml").read_text(encoding="utf-8")
+        advice = "Name your files in it"
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
     click.echo(path)
-    click.echo(f"Name your files in it, then run: geneloom check {path}", err=True)
+    click.echo(f"{advice}, then run: geneloom check {shlex.quote(str(path))}", err=True)
 
 
 @click.command()

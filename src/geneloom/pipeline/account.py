@@ -7,6 +7,7 @@ from typing import Any
 
 from geneloom.config import Config
 from geneloom.errors import StudyError
+from geneloom.loaders.spec import Subject
 from geneloom.progress import say
 from geneloom.sources.registry import CLASSES
 
@@ -31,10 +32,13 @@ def describe(account: Mapping[str, Any]) -> str:
 
 def lacking(config: Config) -> list[str]:
     """A line for each kind of evidence that the study has no source of, with where it is published."""
+    present = {source.kind for source in config.sources.values()}
+    if any(source.subject is Subject.PROTEINS for source in config.sources.values()):
+        present.add("homologs")
     return [
         f"    {kind}: {declared.published_by}"
         for kind, declared in CLASSES.items()
-        if declared.published_by and not config.sources_of(kind)
+        if declared.published_by and kind not in present
     ]
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError
+from geneloom.loaders.identifiers.isoforms import TRANSCRIPT_ACCESSION
 from geneloom.loaders.identifiers.resolver import stems
 from geneloom.loaders.spec import Scale
 from geneloom.loaders.table import Table
@@ -21,8 +21,6 @@ DEPTH_RATIO = 3.0
 """The totals of normalised samples do not differ by this factor."""
 GENOME_WIDE = 1000
 """With this many genes either sign of counts is enough. A few genes may show one by chance."""
-
-_TRANSCRIPT_ACCESSION = re.compile(r"ENS[A-Z]*T\d|[NX][MR]_\d|FBtr\d")
 
 
 def values_of(table: Table) -> np.ndarray:
@@ -57,9 +55,7 @@ def adds_up(raw: Table, scale: Scale) -> bool:
         return scale == "counts"
     ids = raw.rows["gene"]
     sample = ids.iloc[:: len(ids) // 1000 + 1].tolist()
-    transcripts = sum(
-        len(list(stems(name))) > 1 or bool(_TRANSCRIPT_ACCESSION.match(name)) for name in sample
-    )
+    transcripts = sum(len(list(stems(name))) > 1 or bool(TRANSCRIPT_ACCESSION.match(name)) for name in sample)
     return (
         raw.scale == "linear"
         or _are_per_million(values_of(raw))

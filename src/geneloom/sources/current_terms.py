@@ -31,7 +31,7 @@ def with_current_terms(table: Table, ontology: Table) -> Table:
 
 def within_branch(table: Table, aspect: str, reading: Reading) -> Table:
     """The annotations of one branch, by the ontology. A file that tells branches was cut by its reader."""
-    file_tells = "aspect" in table.columns or not table.format
+    file_tells = "aspect" in table.columns
     terms = reading.ontology.rows if reading.ontology else None
     branches = table.rows["term"].map({} if terms is None else terms.set_index("term")["namespace"].to_dict())
     is_known = branches.isin(NAMESPACES.values())

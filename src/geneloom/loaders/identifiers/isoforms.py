@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from statistics import median
 
 TRANSCRIPT_SUFFIX = (
@@ -32,6 +32,10 @@ _ASSEMBLY_PIECE = re.compile(
     r"(?:scaf[a-z]*|contig|c?tg|tig|chr|node)[_.]?\d+$|^evm\.|^[A-Z]{1,2}\d{5,6}$", re.IGNORECASE
 )
 """What follows a scaffold, an EVidenceModeler sequence or a clone (AC012345.2) counts its genes."""
+
+TRANSCRIPT_ACCESSION = re.compile(r"ENS[A-Z]*T\d|[NX][MR]_\d|FBtr\d")
+_PROTEIN_ACCESSION = re.compile(r"XP_\d|FBpp\d")
+"""Neither says anything of its gene. RefSeq's other proteins are mostly bacterial, and have no isoforms."""
 
 MOST = 0.9
 """The share of IDs that must agree, which allows for a few organelle genes, spike-ins and lost isoforms."""
@@ -66,6 +70,17 @@ def genes_of_isoforms(sources: list[set[str]]) -> dict[str, str]:
     if any(re.search(r"\da(\.\d+)?$", name) for name in lettered):
         genes = _if_repeated(lettered, everything) | genes
     return genes
+
+
+def isoform_notes(genes: Collection[str]) -> list[str]:
+    """A note if most of these genes are transcripts or proteins, whose IDs cannot be cut down to genes."""
+    products = [gene for gene in genes if TRANSCRIPT_ACCESSION.match(gene) or _PROTEIN_ACCESSION.match(gene)]
+    if len(products) <= len(genes) / 2:
+        return []
+    return [
+        f"IDs such as {min(products)} name transcripts or proteins, and each counts as a gene. If a gene has "
+        "several, the accuracy is overstated: add the genome's GFF3 as a positions source, to join them."
+    ]
 
 
 def _stem(pattern: re.Pattern[str], identifier: str) -> str | None:

@@ -12,6 +12,7 @@ import pandas as pd
 from geneloom.errors import InputError, StudyError, suggest
 from geneloom.loaders.facts import describe_reading
 from geneloom.loaders.fetch import locate, sheets_of
+from geneloom.loaders.identifiers.isoforms import isoform_notes
 from geneloom.loaders.identifiers.members import resolve_homologs
 from geneloom.loaders.identifiers.overlap import JoinError, Overlap, examples, genes_of
 from geneloom.loaders.identifiers.resolver import Resolver
@@ -20,6 +21,7 @@ from geneloom.loaders.identifiers.translation import Unmatched, date_notes, ids_
 from geneloom.loaders.ontology import check_hierarchy
 from geneloom.loaders.spec import BaseSource, Reading, Species, Subject
 from geneloom.loaders.table import Table, stack
+from geneloom.loaders.terms import check_term_names
 from geneloom.progress import track
 
 ALONE = "kept, but in no other source"
@@ -74,7 +76,7 @@ def read_sources(
     resolved = _resolve(raw, inputs, species)
     ontology = _one_ontology(raw, inputs)
 
-    tables, unmatched = {}, {}
+    tables, unmatched, declared = {}, {}, {}
     for name, source in sources.items():
         table, unmatched[name] = resolved.get(name, (raw[name], {}))
         try:
@@ -82,6 +84,9 @@ def read_sources(
                 raise _no_genes(inputs[name], unmatched[name], species)
             table = source.tidy(table, Reading(raw[name], inputs[name].where, ontology, tuple(species)))
             require_rows(table, inputs[name].where)
+            if source.subject is not Subject.TERMS and (terms := raw[name].terms) is not None:
+                declared[inputs[name].where] = terms
+                check_term_names(declared.values(), " with ".join(declared))
         except InputError as error:
             raise JoinError(str(error), name) from None
         tables[name] = replace(table, rows=table.rows.reset_index(drop=True))
@@ -185,15 +190,15 @@ def _no_genes(own: _Input, unmatched: Unmatched, species: Mapping[str, Species])
 
 
 def _account(name: str, kind: str, table: Table, overlap: Overlap, unmatched: Unmatched) -> dict[str, Any]:
-    count = sum(map(len, overlap.genes[name].values()))
+    genes = set().union(*overlap.genes[name].values())
     return {
         "kind": kind,
         "reading": describe_reading(table),
         "read": table.read,
         "kept": len(table.rows),
         "dropped": table.dropped,
-        "genes": count,
-        "matched": count - len(overlap.alone[name]),
+        "genes": len(genes),
+        "matched": len(genes) - len(overlap.alone[name]),
         "joins": overlap.shared(name),
-        "notes": [*table.notes, *date_notes(unmatched)],
+        "notes": [*table.notes, *date_notes(unmatched), *isoform_notes(genes)],
     }

@@ -1,0 +1,73 @@
+"""A species' `pattern`, worked out from the IDs of its genes."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+MIN_COVERAGE = 0.95
+"""A pattern that fits fewer of the genes would drop real ones, as where genes go by their symbols."""
+MIN_SERIES, MIN_SERIES_SHARE = 3, 0.001
+"""Fewer IDs of one form than this are strays, such as a symbol or a spike-in."""
+MIN_DIGITS = 3
+"""Symbols have shorter numbers than this."""
+MAX_SERIES = 8
+MAX_LISTED_WORDS = 4
+
+_RUN = re.compile(r"\d+|[A-Za-z]+|.")
+
+
+def pattern_for(genes: Collection[str]) -> str | None:
+    r"""A regular expression for the numbered series that these IDs form, or None if they form none.
+
+    >>> print(pattern_for(["AT1G01010", "AT2G01020", "AT5G67640"]))
+    AT\dG\d{5}
+    >>> print(pattern_for(["g1", "g25", "g310"]), pattern_for(["TP53", "MDM2", "CDK4"]))
+    g\d+ None
+    """
+    by_form = defaultdict(list)
+    for gene in genes:
+        by_form[form_of(gene)].append(_RUN.findall(gene))
+    least = max(MIN_SERIES, MIN_SERIES_SHARE * len(genes))
+    series = [members for members in by_form.values() if len(members) >= least and _is_numbered(members)]
+    series = sorted(series, key=lambda members: (-len(members), min(members)))[:MAX_SERIES]
+    if not series or sum(map(len, series)) < MIN_COVERAGE * len(genes):
+        return None
+    return "|".join("".join(map(_any_of, zip(*members, strict=True))) for members in series)
+
+
+def form_of(gene: str) -> str:
+    """What the IDs of one series share: AA9A9 for AT1G01010."""
+    return re.sub(r"\d+", "9", re.sub("[A-Za-z]", "A", gene))
+
+
+def _is_numbered(members: list[list[str]]) -> bool:
+    numbers = (run for runs in members for run in runs if run.isdigit())
+    return any(len(number) >= MIN_DIGITS for number in numbers)
+
+
+def _any_of(runs: Sequence[str]) -> str:
+    """A pattern for the digits, letters or sign at one place in all the IDs of a series."""
+    if runs[0].isdigit():
+        widths = {len(run) for run in runs}
+        if len(widths) > 1:
+            return r"\d+"
+        return r"\d" if widths == {1} else rf"\d{{{widths.pop()}}}"
+    words = sorted(set(runs))
+    if len(words) == 1:
+        return words[0] if words[0] in "-_" else re.escape(words[0])
+    if len(words) <= MAX_LISTED_WORDS and len(words[0]) > 1:
+        return f"(?:{'|'.join(words)})"
+    return "".join(_letter_classes(words))
+
+
+def _letter_classes(words: list[str]) -> Iterator[str]:
+    for column in zip(*words, strict=True):
+        letters = "".join(sorted(set(column)))
+        if len(letters) == 1:
+            yield letters
+        elif len(letters) > MAX_LISTED_WORDS and (letters.isupper() or letters.islower()):
+            yield f"[{letters[0]}-{letters[-1]}]"
+        else:
+            yield f"[{letters}]"
