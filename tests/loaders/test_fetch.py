@@ -12,7 +12,7 @@ import pytest
 
 from geneloom.errors import InputError
 from geneloom.loaders.fetch import files_of
-from geneloom.sources.network import Network
+from geneloom.sources.network import NetworkSource
 
 CONTENT = b"a b"
 
@@ -44,7 +44,7 @@ def download(write, tmp_path, monkeypatch, failures):
 
 
 def network(path="edges.txt", **settings):
-    return Network(kind="network", path=path, **settings)
+    return NetworkSource(kind="network", path=path, **settings)
 
 
 def test_a_download_is_tried_again_and_kept(tmp_path, download, failures):

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from geneloom.errors import InputError
 from geneloom.loaders.identifiers.resolver import Resolver
-from geneloom.sources.network import Network
+from geneloom.sources.network import NetworkSource
 
 POTATO, CRESS = r"Soltu\.DM\.\d\dG\d{6}", r"^AT[1-5CM]G\d{5}$"
 
@@ -157,6 +157,6 @@ def test_missing_files_are_found_before_any_is_read(write, join):
 
 def test_options_are_checked():
     with pytest.raises(ValidationError, match="Did you mean target"):
-        Network(kind="network", path="a", fields={"traget": 2})
+        NetworkSource(kind="network", path="a", fields={"traget": 2})
     with pytest.raises(ValidationError, match="go together"):
-        Network(kind="network", path="a", url="https://example.org/a")
+        NetworkSource(kind="network", path="a", url="https://example.org/a")

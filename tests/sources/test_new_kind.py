@@ -14,7 +14,7 @@ OPERON = Node("Operon", ("name",), noun="operon", caption="name")
 IN_OPERON = Edge("IN_OPERON", GENE, OPERON, verb=verbs("is transcribed in", "goes on to"))
 
 
-class Operons(Kind):
+class OperonsSource(Kind):
     edge_types = (IN_OPERON,)
 
     kind: Literal["operons"]
@@ -48,7 +48,7 @@ SESSION = """
 import json
 from geneloom.sources import KINDS
 
-KINDS["operons"] = "operons:Operons"  # The registering line.
+KINDS["operons"] = "operons:OperonsSource"  # The registering line.
 
 from geneloom import Study
 from geneloom.explain.paths import PathFinder, Search

@@ -4,10 +4,10 @@ import pytest
 
 from geneloom.errors import InputError
 from geneloom.loaders.table import Table
-from geneloom.sources.expression import Expression
+from geneloom.sources.expression import ExpressionSource
 from geneloom.sources.similarity import courses, measure, neighbour_edges
 
-SOURCE = Expression(kind="expression", path="x", neighbours=1)
+SOURCE = ExpressionSource(kind="expression", path="x", neighbours=1)
 
 
 def table(values, times, series=""):

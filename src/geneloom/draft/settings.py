@@ -11,7 +11,7 @@ from geneloom.errors import InputError
 from geneloom.loaders.samples import suggest_settings
 from geneloom.loaders.table import Table
 from geneloom.sources import similarity
-from geneloom.sources.expression import Expression
+from geneloom.sources.expression import ExpressionSource
 
 STRING_CHANNELS = ("experiments", "experimental", "experiments_transferred")
 """In order of preference: of STRING's "full" and "detailed" files, and for a little-studied species."""
@@ -49,7 +49,7 @@ def _choose_series(candidate: Candidate, table: Table) -> None:
             candidate.settings |= found
             candidate.comments.append("The samples' names were read as series and times. Check `columns`.")
     source = candidate.source
-    assert isinstance(source, Expression)
+    assert isinstance(source, ExpressionSource)
     try:
         if similarity.measure(candidate.name, source, table) == "correlation":
             candidate.comments.append(

@@ -42,7 +42,7 @@ class Link(NamedTuple):
         return Link(self.hop.reversed(), self.end, self.start, self.weight, 0, self.details, outward)
 
 
-class Walk(NamedTuple):
+class GraphPath(NamedTuple):
     """The best walk through one middle node.
 
     Attributes:
@@ -88,11 +88,11 @@ class PathFinder:
 
     def find(
         self, paths: Iterable[Metapath], searches: Mapping[str, Search], limit: int
-    ) -> dict[tuple[str, str], list[Walk]]:
+    ) -> dict[tuple[str, str], list[GraphPath]]:
         """For each gene and name of a search, up to `limit` walks along any of `paths`, the best first."""
         genes = {gene for search in searches.values() for gene in search.genes}
         ends = {end for search in searches.values() for end in search.ends}
-        walks: dict[tuple[str, str], list[Walk]] = {}
+        walks: dict[tuple[str, str], list[GraphPath]] = {}
         for path in paths:
             middle = (len(path.hops) + 1) // 2
             back = [hop.reversed() for hop in reversed(path.hops[middle:])]
@@ -166,20 +166,20 @@ def _spread(starts: Sequence[str], hops: Sequence[Links]) -> dict[str, _Arrival]
     return front
 
 
-def _joined(heads: Mapping[str, _Arrival], tails: Mapping[str, _Arrival], limit: int) -> list[Walk]:
+def _joined(heads: Mapping[str, _Arrival], tails: Mapping[str, _Arrival], limit: int) -> list[GraphPath]:
     # The root lets a middle node gain from leading to many annotated genes, but less than it loses as a hub.
     weights = {
         node: head.weight * tail.weight * sqrt(tail.starts.bit_count())
         for node, head in heads.items()
         if (tail := tails.get(node))
     }
-    walks: list[Walk] = []
+    walks: list[GraphPath] = []
     for node in sorted(weights, key=weights.__getitem__, reverse=True):
         links = (*heads[node].links, *(link.reversed() for link in reversed(tails[node].links)))
         direct = _without_loops(links)
         shortened = len(direct) < len(links)
         reached = 1 if shortened else tails[node].starts.bit_count()
-        walks = _best([*walks, Walk(direct, weights[node], reached, shortened)], limit)
+        walks = _best([*walks, GraphPath(direct, weights[node], reached, shortened)], limit)
         if len(walks) == limit:
             break
     return walks
@@ -195,8 +195,8 @@ def _without_loops(links: Sequence[Link]) -> tuple[Link, ...]:
     return tuple(kept)
 
 
-def _best(walks: Iterable[Walk], limit: int) -> list[Walk]:
-    distinct: dict[tuple[str, ...], Walk] = {}
+def _best(walks: Iterable[GraphPath], limit: int) -> list[GraphPath]:
+    distinct: dict[tuple[str, ...], GraphPath] = {}
     for walk in sorted(walks, key=lambda walk: -walk.weight):
         # Shortened walks all tell of the same kinship, and would crowd out the layer's own evidence.
         distinct.setdefault(() if walk.shortened else tuple(walk.nodes), walk)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from geneloom.config import Config
 from geneloom.explain.domain_check import DomainCheck
-from geneloom.explain.paths import PathFinder, Search, Walk, both_ways
+from geneloom.explain.paths import GraphPath, PathFinder, Search, both_ways
 from geneloom.explain.wording import Wording, article_url
 from geneloom.files import replacing
 from geneloom.graph.metapath import Hop, Metapath, Step
@@ -87,7 +87,7 @@ class Tracer:
         No path ends in a gene of `hidden`, which must hold any gene of a pair that has a known function.
         """
         members: dict[tuple[str, str], dict[str, str]] = {}
-        found: dict[tuple[Pair, str], list[Walk]] = {}
+        found: dict[tuple[Pair, str], list[GraphPath]] = {}
         for layer, pairs in wanted.items():
             species, paths = self.layers[layer]
             genes: dict[str, list[str]] = {}
@@ -123,7 +123,7 @@ class Tracer:
             for (pair, layer), walks in found.items()
         }
 
-    def _path(self, walk: Walk, wording: Wording, asked: str, annotated: str) -> EvidencePath:
+    def _path(self, walk: GraphPath, wording: Wording, asked: str, annotated: str) -> EvidencePath:
         name = annotated != asked and self._annotation_index.name(annotated)
         text = wording.sentence(walk, f"{annotated} ({name})" if name else annotated)
         url = None if self._annotation_index.config.simulated else article_url(walk)

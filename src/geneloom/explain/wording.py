@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from geneloom import cypher
-from geneloom.explain.paths import Link, Walk
+from geneloom.explain.paths import GraphPath, Link
 from geneloom.graph import schema
 from geneloom.sources.elements import IS_HOMOLOG, Crossing
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Wording:
     """Sentences for some walks, whose nodes' symbols and names are fetched together."""
 
-    def __init__(self, database: Database, walks: Iterable[Walk]) -> None:
+    def __init__(self, database: Database, walks: Iterable[GraphPath]) -> None:
         nodes = {(link.hop.end.name, link.end) for walk in walks for link in walk.links}
         self._captions: dict[tuple[str, str], str] = {}
         for label, declared in schema.NODES.items():
@@ -28,7 +28,7 @@ class Wording:
                 [[found]] = database.read(query, {"ids": ids})
                 self._captions |= {(label, node): caption for node, caption in found}
 
-    def sentence(self, walk: Walk, term: str) -> str:
+    def sentence(self, walk: GraphPath, term: str) -> str:
         """What leads from the walk's first gene to its last, which is annotated with `term`."""
         clauses = [(_verb(link), self._noun(link)) for link in walk.links]
         if [verb for verb, _ in clauses] == [IS_HOMOLOG, IS_HOMOLOG]:
@@ -53,7 +53,7 @@ class Wording:
         return f"{schema.NODES[label].noun} {link.end}".lstrip() + (f" ({remark})" if remark else "")
 
 
-def article_url(walk: Walk) -> str | None:
+def article_url(walk: GraphPath) -> str | None:
     """Where to read the first article of a walk, if its ID is a PubMed ID or a DOI."""
     articles = (link.end for link in walk.links if link.hop.end.name == schema.ARTICLE.label)
     return next(filter(None, map(article_address, articles)), None)

@@ -4,15 +4,15 @@ This list imports nothing, so that `geneloom --help` can offer the names at no c
 """
 
 KINDS = {
-    "annotations": "geneloom.sources.annotations:Annotations",
-    "ontology": "geneloom.sources.ontology:Ontology",
-    "homologs": "geneloom.sources.homologs:Homologs",
-    "citations": "geneloom.sources.citations:Citations",
-    "network": "geneloom.sources.network:Network",
-    "expression": "geneloom.sources.expression:Expression",
-    "positions": "geneloom.sources.positions:Positions",
-    "aliases": "geneloom.sources.aliases:Aliases",
-    "proteins": "geneloom.sources.proteins:Proteins",
-    "domains": "geneloom.sources.domains:Domains",
+    "annotations": "geneloom.sources.annotations:AnnotationsSource",
+    "ontology": "geneloom.sources.ontology:OntologySource",
+    "homologs": "geneloom.sources.homologs:HomologsSource",
+    "citations": "geneloom.sources.citations:CitationsSource",
+    "network": "geneloom.sources.network:NetworkSource",
+    "expression": "geneloom.sources.expression:ExpressionSource",
+    "positions": "geneloom.sources.positions:PositionsSource",
+    "aliases": "geneloom.sources.aliases:AliasesSource",
+    "proteins": "geneloom.sources.proteins:ProteinsSource",
+    "domains": "geneloom.sources.domains:DomainsSource",
 }
 """The class of each kind, by the name that a study file gives as `kind`."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from geneloom.loaders.table import Table
 
 
-class Aliases(Kind):
+class AliasesSource(Kind):
     roles = ("gene", "alias", "description")
     subject = Subject.ALIASES
 

@@ -26,7 +26,7 @@ NOT_ANNOTATED_WITH = Edge("NOT_ANNOTATED_WITH", GENE, TERM, ("evidence",), ("dat
 """A curator's statement that a gene does not have a function: the qualifier NOT."""
 
 
-class Annotations(Kind):
+class AnnotationsSource(Kind):
     roles = ("gene", "term", "name", "evidence", "date", "qualifier", "aspect")
     edge_types = (ANNOTATED_WITH, NOT_ANNOTATED_WITH, CHILD_OF)
     published_by = (

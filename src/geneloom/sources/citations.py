@@ -20,7 +20,7 @@ ARTICLE = Node("Article", ("year",), noun="article", colour="#d5dae0", diameter=
 CITED_IN = Edge("CITED_IN", GENE, ARTICLE, verb=verbs("is cited in", "also cites"))
 
 
-class Citations(Kind):
+class CitationsSource(Kind):
     roles = ("gene", "article", "year")
     edge_types = (CITED_IN,)
     published_by = "NCBI Gene's gene2pubmed, or the database of a model organism, such as TAIR"

@@ -21,7 +21,7 @@ DOMAIN = Node("Domain", ("name",), noun="domain", caption="name", colour="#e8bcd
 HAS_DOMAIN = Edge("HAS_DOMAIN", GENE, DOMAIN, verb=verbs("has", "is also in"), basis=FAMILY)
 
 
-class Domains(Kind):
+class DomainsSource(Kind):
     roles = ("gene", "domain", "name")
     edge_types = (HAS_DOMAIN,)
     published_by = "Ensembl BioMart or UniProt, or run InterProScan on your proteins"

@@ -39,7 +39,7 @@ SIMILAR_TO = Edge(
 )
 
 
-class Expression(Kind):
+class ExpressionSource(Kind):
     roles = ("gene", "counts", "condition", "series", "time")
     index_heading = None
     edge_types = (SIMILAR_TO,)

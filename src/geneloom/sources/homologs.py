@@ -25,7 +25,7 @@ HOMOLOG_GROUP = Node("HomologGroup", noun="group", colour="#9fdcc6")
 IN_GROUP = Edge("IN_GROUP", GENE, HOMOLOG_GROUP, verb=verbs("is in", "also holds"), basis=FAMILY)
 
 
-class Homologs(Kind):
+class HomologsSource(Kind):
     roles = ("group", "gene", "homolog", "species", "evalue", "score")
     subject = Subject.HOMOLOGS
     edge_types = (HOMOLOG_OF, IN_GROUP)

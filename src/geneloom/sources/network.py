@@ -41,7 +41,7 @@ def _verb(crossing: Crossing) -> str:
 INTERACTS_WITH = Edge("INTERACTS_WITH", GENE, GENE, ("type",), ("weight", "directed"), _verb, ("type",))
 
 
-class Network(Kind):
+class NetworkSource(Kind):
     roles = ("source", "target", "type", "directed")
     index_heading = "source"
     edge_types = (INTERACTS_WITH,)

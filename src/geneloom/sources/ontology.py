@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from geneloom.loaders.table import Table
 
 
-class Ontology(Kind):
+class OntologySource(Kind):
     roles = ("term", "name", "parent", "namespace")
     subject = Subject.TERMS
     index_heading = "term"

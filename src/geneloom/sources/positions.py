@@ -25,7 +25,7 @@ def _verb(crossing: Crossing) -> str:
 NEAR = Edge("NEAR", GENE, GENE, (), ("steps", "weight"), _verb, ("steps",), basis=TANDEM)
 
 
-class Positions(Kind):
+class PositionsSource(Kind):
     roles = ("gene", "chromosome", "start", "end")
     gives_aliases = True
     edge_types = (NEAR,)

@@ -39,7 +39,7 @@ def _hub_name(name: str) -> str:
     return name
 
 
-class Proteins(Kind):
+class ProteinsSource(Kind):
     roles = ("gene",)
     subject = Subject.PROTEINS
     gives_aliases = True
@@ -137,7 +137,7 @@ def _by_species(study: Context) -> dict[str, str]:
     """The name of each species' proteins source."""
     names: dict[str, str] = {}
     for name, source in study.sources.items():
-        if isinstance(source, Proteins):
+        if isinstance(source, ProteinsSource):
             species = source.species or study.target
             if names.setdefault(species, name) != name:
                 raise StudyError(
@@ -155,7 +155,7 @@ def _by_species(study: Context) -> dict[str, str]:
 def _model(study: Context) -> Path | None:
     """The folder of the model that embeds all the study's proteins, if any does."""
     source = study.sources[_by_species(study)[study.target]]
-    assert isinstance(source, Proteins)
+    assert isinstance(source, ProteinsSource)
     if not source.embed:
         return None
     return study.data / Path(source.weights).expanduser() if source.weights else fetch_model(source.model)
