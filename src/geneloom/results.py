@@ -296,13 +296,13 @@ class Results:
 
     def embeddings(self) -> pd.DataFrame:
         """What the embed stage made, as one table: gene, then the dimensions of each layer."""
-        from geneloom.export.features import embeddings
+        from geneloom.export.model_inputs import embeddings
 
         return embeddings(self._record())
 
     def hetero_data(self) -> HeteroData:
         """The graph, less its predictions, for torch-geometric."""
-        from geneloom.export.features import hetero_data
+        from geneloom.export.model_inputs import hetero_data
 
         with self, self._open() as (_, database):
             return hetero_data(database)

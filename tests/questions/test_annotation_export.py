@@ -8,7 +8,7 @@ from goatools.anno.idtogos_reader import IdToGosReader
 from PIL import Image
 
 from geneloom.errors import GeneloomWarning, InputError
-from geneloom.export.annotation_formats import Subject
+from geneloom.export.annotation_formats import StudyFacts
 from geneloom.export.annotations import AnnotationSet
 from geneloom.labels.ontology import Ontology
 from geneloom.loaders.read import inspect_file
@@ -72,7 +72,7 @@ def go_annotations(taxon=3702, namespace="molecular_function"):
         columns="gene symbol description term name origin source evidence date precision basis".split(),  # noqa: SIM905
     )
     namespaces = pd.Series([None, None, namespace])
-    return AnnotationSet(table, Subject("my study", taxon, ontology, namespaces, 0.8, table[:0]))
+    return AnnotationSet(table, StudyFacts("my study", taxon, ontology, namespaces, 0.8, table[:0]))
 
 
 def test_goatools_reads_the_gaf_and_tells_predictions_apart(tmp_path):

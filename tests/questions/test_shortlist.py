@@ -5,7 +5,7 @@ import pytest
 
 from geneloom.config import Config
 from geneloom.errors import InputError
-from geneloom.questions.basis import read_predictions
+from geneloom.questions.predictions import read_predictions
 from geneloom.questions.regions import GenePositions
 from geneloom.store.run_record import RunRecord
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from geneloom.cli.result_options import Output, force_option, pass_results, precision_option
-from geneloom.export.text import tsv_text
+from geneloom.export.tsv import tsv_text
 from geneloom.files import write_tsv
 from geneloom.progress import say
 

@@ -32,7 +32,7 @@ _BREAKS = re.compile(r"[\t\r\n]+")
 
 
 @dataclass(frozen=True)
-class Subject:
+class StudyFacts:
     """What a format needs to know of the study.
 
     Attributes:
@@ -48,19 +48,19 @@ class Subject:
     unassigned: pd.DataFrame
 
 
-def gaf(table: pd.DataFrame, subject: Subject) -> bytes:
+def gaf(table: pd.DataFrame, facts: StudyFacts) -> bytes:
     """GAF 2.2. A predicted row has the evidence code IEA, and is assigned by geneloom."""
     table = _of_kind(table, _GO, "GAF", "GO terms")
-    if subject.taxon is None:
+    if facts.taxon is None:
         warn("The GAF names an unidentified species. Give the study's [species] table its NCBI `taxon`.")
-    aspects = table["term"].map(_aspects(subject))
+    aspects = table["term"].map(_aspects(facts))
     if aspects.isna().any():
         raise InputError(
             f"GAF needs the aspect of {table['term'][aspects.isna()].iloc[0]}, which the study lacks."
             " Add go-basic.obo as an ontology source, and run it again."
         )
-    today, taxon = datetime.date.today().isoformat(), f"taxon:{subject.taxon or _UNIDENTIFIED_TAXON}"
-    database = re.sub(r"[^\w.-]+", "_", subject.study)
+    today, taxon = datetime.date.today().isoformat(), f"taxon:{facts.taxon or _UNIDENTIFIED_TAXON}"
+    database = re.sub(r"[^\w.-]+", "_", facts.study)
     rows = table.assign(aspect=aspects).fillna(
         {"symbol": table["gene"], "description": "", "source": "geneloom", "evidence": "", "date": ""}
     )
@@ -68,7 +68,7 @@ def gaf(table: pd.DataFrame, subject: Subject) -> bytes:
         "!gaf-version: 2.2",
         f"!generated-by: geneloom {VERSION}",
         f"!date-generated: {today}",
-        f"!Rows assigned by geneloom are predictions of precision {subject.min_precision} or more.",
+        f"!Rows assigned by geneloom are predictions of precision {facts.min_precision} or more.",
         "!The others are curated, and assigned by their source in the study. Their references were not kept.",
     ]
     return _lines(
@@ -92,9 +92,9 @@ def gaf(table: pd.DataFrame, subject: Subject) -> bytes:
     )
 
 
-def gmt(table: pd.DataFrame, subject: Subject) -> bytes:
+def gmt(table: pd.DataFrame, facts: StudyFacts) -> bytes:
     """A set of each term's curated genes and, if it has predictions, a second set that holds them too."""
-    ontology, genes = subject.ontology, pd.Index(table["gene"].unique()).sort_values()
+    ontology, genes = facts.ontology, pd.Index(table["gene"].unique()).sort_values()
     curated, every = (
         ontology.annotated(rows, genes).tocsc() for rows in (table[table["origin"] == CURATED], table)
     )
@@ -111,9 +111,9 @@ def gmt(table: pd.DataFrame, subject: Subject) -> bytes:
     return _lines(lines)
 
 
-def mapman(table: pd.DataFrame, subject: Subject) -> bytes:
+def mapman(table: pd.DataFrame, facts: StudyFacts) -> bytes:
     """A MapMan mapping. DESCRIPTION starts with the origin. Genes with no function stay in their BIN."""
-    table, ontology = _of_kind(table, _BIN, "A MapMan mapping", "MapMan BINs"), subject.ontology
+    table, ontology = _of_kind(table, _BIN, "A MapMan mapping", "MapMan BINs"), facts.ontology
     origins = [
         CURATED if pd.isna(value) else f"{PREDICTED}, precision {value:.3g}" for value in table["precision"]
     ]
@@ -121,7 +121,7 @@ def mapman(table: pd.DataFrame, subject: Subject) -> bytes:
         f"({origin}) {text}".strip()
         for origin, text in zip(origins, table["description"].fillna(""), strict=True)
     ]
-    deepest = subject.unassigned.sort_values("term").drop_duplicates("gene", keep="last")
+    deepest = facts.unassigned.sort_values("term").drop_duplicates("gene", keep="last")
     rows = pd.concat([table[["gene", "term"]].assign(text=described), deepest.assign(text="")])
     by_term = dict(list(rows.drop_duplicates(["gene", "term"]).groupby("term")))
     names = {
@@ -139,7 +139,7 @@ def mapman(table: pd.DataFrame, subject: Subject) -> bytes:
     return _lines(lines)
 
 
-def gene2go(table: pd.DataFrame, subject: Subject) -> bytes:
+def gene2go(table: pd.DataFrame, facts: StudyFacts) -> bytes:
     """What topGO's readMappings reads: a gene, a tab, and its GO terms with commas between."""
     terms: dict[str, set[str]] = {}
     for gene, term in _of_kind(table, _GO, "gene2GO", "GO terms")[["gene", "term"]].to_numpy().tolist():
@@ -147,7 +147,7 @@ def gene2go(table: pd.DataFrame, subject: Subject) -> bytes:
     return _lines([gene, ", ".join(sorted(terms[gene]))] for gene in sorted(terms))
 
 
-def workbook(table: pd.DataFrame, subject: Subject) -> bytes:
+def workbook(table: pd.DataFrame, facts: StudyFacts) -> bytes:
     """A sheet for each origin. Every name is stored as text, so none can become a date or a formula."""
     sheets = {
         PREDICTED: table[table["origin"] == PREDICTED].drop(columns=["source", "evidence", "date"]),
@@ -167,7 +167,7 @@ def workbook(table: pd.DataFrame, subject: Subject) -> bytes:
     return content.getvalue()
 
 
-FORMATS: dict[str, Callable[[pd.DataFrame, Subject], bytes]] = {
+FORMATS: dict[str, Callable[[pd.DataFrame, StudyFacts], bytes]] = {
     "gaf": gaf,
     "gmt": gmt,
     "mapman": mapman,
@@ -195,15 +195,13 @@ def _of_kind(table: pd.DataFrame, pattern: str, format: str, kind: str) -> pd.Da
     return table[fits]
 
 
-def _aspects(subject: Subject) -> dict[str, str]:
+def _aspects(facts: StudyFacts) -> dict[str, str]:
     """P, F or C for each term whose namespace or root is known."""
-    ontology = subject.ontology
+    ontology = facts.ontology
     found: dict[str, str] = {}
     for aspect, (namespace, root, _) in _ASPECTS.items():
-        below = ontology.lineage @ np.asarray(ontology.terms == root) & subject.namespaces.isna().to_numpy()
-        found |= dict.fromkeys(
-            ontology.terms[below | subject.namespaces.isin([namespace]).to_numpy()], aspect
-        )
+        below = ontology.lineage @ np.asarray(ontology.terms == root) & facts.namespaces.isna().to_numpy()
+        found |= dict.fromkeys(ontology.terms[below | facts.namespaces.isin([namespace]).to_numpy()], aspect)
     return found
 
 

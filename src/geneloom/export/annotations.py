@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.export.annotation_formats import CURATED, FORMATS, PREDICTED, SUFFIXES, Subject
+from geneloom.export.annotation_formats import CURATED, FORMATS, PREDICTED, SUFFIXES, StudyFacts
 from geneloom.files import replacing
-from geneloom.questions.annotations import most_specific
-from geneloom.questions.basis import read_predictions
+from geneloom.questions.predictions import read_predictions
+from geneloom.questions.specific_annotations import specific_annotations
 from geneloom.store import names
 from geneloom.store.run_record import RunRecord
 from geneloom.store.tables import read_table
@@ -32,7 +32,7 @@ class AnnotationSet:
     """
 
     table: pd.DataFrame
-    subject: Subject = field(repr=False)
+    facts: StudyFacts = field(repr=False)
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> list[Path]:
         """Write the annotations, and give the paths of the files.
@@ -48,7 +48,7 @@ class AnnotationSet:
         if format == "gene2go" and self.table["origin"].nunique() > 1:
             files[predicted_file(path)] = self.table[self.table["origin"] == PREDICTED]
         for file, table in files.items():
-            content = FORMATS[format](table, self.subject)
+            content = FORMATS[format](table, self.facts)
             with replacing(file) as partial:
                 partial.write_bytes(content)
         return list(files)
@@ -78,14 +78,16 @@ def annotation_set(study: RunRecord, min_precision: float, only: str | None) -> 
     annotation_index, config = study.annotation_index, study.config
     ontology, stated = annotation_index.ontology, annotation_index.annotations
     stated = stated[stated["species"] == config.target]
-    curated = most_specific(stated, ontology, ["gene", "source", "evidence", "date"])
+    curated = specific_annotations(stated, ontology, ["gene", "source", "evidence", "date"])
     parts = [] if only == PREDICTED else [curated.assign(origin=CURATED)]
     if only != CURATED:
         study.require("predict", names.PREDICTIONS)
         if not study.evaluated_on_these_layers:
             raise InputError(study.stale_predictions)
         predicted = read_predictions(study.out, annotation_index)[["gene", "term", *_OF_PREDICTIONS]]
-        predicted = most_specific(predicted[predicted["precision"] >= min_precision], ontology, ["gene"])
+        predicted = specific_annotations(
+            predicted[predicted["precision"] >= min_precision], ontology, ["gene"]
+        )
         parts.append(predicted.assign(origin=PREDICTED))
     about = annotation_index.gene_table[["symbol", "description"]]
     table = pd.concat([part.dropna(axis=1, how="all") for part in parts], ignore_index=True)
@@ -95,7 +97,7 @@ def annotation_set(study: RunRecord, min_precision: float, only: str | None) -> 
     table[about.columns] = about.reindex(table["gene"]).set_axis(table.index)
 
     unassigned = stated[~stated["gene"].isin(table["gene"]) & ~stated["gene"].isin(curated["gene"])]
-    subject = Subject(
+    facts = StudyFacts(
         study=config.name,
         taxon=config.species[config.target].taxon,
         ontology=ontology,
@@ -103,4 +105,4 @@ def annotation_set(study: RunRecord, min_precision: float, only: str | None) -> 
         min_precision=min_precision,
         unassigned=unassigned[["gene", "term"]][: 0 if only == PREDICTED else None],
     )
-    return AnnotationSet(table, subject)
+    return AnnotationSet(table, facts)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from geneloom import cypher
 from geneloom.errors import DatabaseError, StudyError
-from geneloom.questions.annotations import most_specific
-from geneloom.questions.basis import read_predictions
+from geneloom.questions.expression_profiles import StoredExpression
 from geneloom.questions.indexes import RowIndex, TextIndex
 from geneloom.questions.lookup import Gene, GeneFinder
-from geneloom.questions.profiles import StoredExpression
+from geneloom.questions.predictions import read_predictions
 from geneloom.questions.regions import GenePositions
+from geneloom.questions.specific_annotations import specific_annotations
 from geneloom.questions.term_tables import layer_shares, term_metrics
 from geneloom.store import names
 from geneloom.store.run_record import RunRecord
@@ -90,7 +90,7 @@ class Catalogue:
     def annotations(self) -> RowIndex:
         """By gene of any species: term, name, source and evidence of its most specific annotations."""
         rows = self.annotation_index.annotations
-        rows = most_specific(rows, self.annotation_index.ontology, ["gene", "source", "evidence"])
+        rows = specific_annotations(rows, self.annotation_index.ontology, ["gene", "source", "evidence"])
         return RowIndex(rows[["gene", "term", "name", "source", "evidence"]], "gene")
 
     @cached_property

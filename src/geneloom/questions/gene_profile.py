@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from geneloom.cypher.named import named_questions
 from geneloom.questions.catalogue import Catalogue
-from geneloom.questions.profiles import ExpressionProfile
+from geneloom.questions.expression_profiles import ExpressionProfile
 from geneloom.questions.search import GeneSummary, summarise_gene
 
 _ARTICLES = named_questions()["articles"].cypher + " LIMIT $limit"

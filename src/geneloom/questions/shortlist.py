@@ -12,10 +12,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from geneloom.errors import InputError
-from geneloom.questions.basis import BASES, NETWORK
 from geneloom.questions.catalogue import Catalogue
 from geneloom.questions.gene_lists import GeneSource, match_list
 from geneloom.questions.lookup import find_term, listed
+from geneloom.questions.predictions import BASES, NETWORK
 from geneloom.store.tables import read_scores
 
 # Tandem duplicates are commonly allowed up to five or ten other genes between them (Hanada et al. 2008).

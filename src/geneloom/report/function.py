@@ -5,7 +5,7 @@ from pathlib import Path
 from geneloom.config import Config
 from geneloom.explain.tracer import PREDICTIONS_TRACED
 from geneloom.labels.annotation_index import AnnotationIndex
-from geneloom.questions.basis import BASES, read_predictions
+from geneloom.questions.predictions import BASES, read_predictions
 from geneloom.questions.term_tables import term_overview
 from geneloom.report.function_figures import figures
 from geneloom.report.page import write_page

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from geneloom.labels.annotation_index import AnnotationIndex
-from geneloom.questions.annotations import most_specific
+from geneloom.questions.specific_annotations import specific_annotations
 from geneloom.store import names
 from geneloom.store.tables import read_table
 
@@ -54,7 +54,7 @@ def pack(out: Path, annotation_index: AnnotationIndex, predictions: pd.DataFrame
 
 def _known(annotation_index: AnnotationIndex) -> pd.Series:
     """The first annotations of each gene that has any, as text."""
-    rows = most_specific(annotation_index.annotations, annotation_index.ontology, ["gene"])
+    rows = specific_annotations(annotation_index.annotations, annotation_index.ontology, ["gene"])
     rows = rows.groupby("gene").head(_ANNOTATIONS_NAMED)
     labels: dict[str, list[str]] = {}
     for gene, term, name in rows[["gene", "term", "name"]].to_numpy().tolist():

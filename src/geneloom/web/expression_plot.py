@@ -8,7 +8,7 @@ from statistics import fmean
 
 from matplotlib.ticker import MaxNLocator
 
-from geneloom.questions.profiles import ExpressionProfile
+from geneloom.questions.expression_profiles import ExpressionProfile
 from geneloom.report.page import COLOURS
 
 WIDTH = 460

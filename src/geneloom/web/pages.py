@@ -8,7 +8,7 @@ from starlette.responses import FileResponse, RedirectResponse, Response
 
 from geneloom.errors import InputError
 from geneloom.export.annotation_formats import FORMATS
-from geneloom.questions.profiles import ExpressionProfile
+from geneloom.questions.expression_profiles import ExpressionProfile
 from geneloom.report.page import environment
 from geneloom.store import names
 from geneloom.web.addresses import gene_address
@@ -101,7 +101,7 @@ def annotations(site: TheSite, format: Text, only: Text | None = None) -> Respon
     with site.slow_work:
         found = site.results.annotations(only=only)
         return attachment(
-            FORMATS[format](found.table, found.subject),
+            FORMATS[format](found.table, found.facts),
             f"{only or 'annotations'}.{_SUFFIXES.get(format, format)}",
         )
 

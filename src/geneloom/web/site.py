@@ -17,9 +17,9 @@ from starlette.responses import HTMLResponse, Response
 from geneloom.errors import InputError
 from geneloom.explain.wording import article_address
 from geneloom.export.annotation_formats import fitting_formats
-from geneloom.export.text import tsv_text
-from geneloom.questions.basis import BASES, read_predictions
+from geneloom.export.tsv import tsv_text
 from geneloom.questions.indexes import records
+from geneloom.questions.predictions import BASES, read_predictions
 from geneloom.questions.term_tables import term_overview
 from geneloom.report.page import environment
 from geneloom.report.summary import summarise_run

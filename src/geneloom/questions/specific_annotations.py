@@ -9,7 +9,7 @@ from scipy import sparse
 from geneloom.labels.ontology import Ontology
 
 
-def most_specific(annotations: pd.DataFrame, ontology: Ontology, within: list[str]) -> pd.DataFrame:
+def specific_annotations(annotations: pd.DataFrame, ontology: Ontology, within: list[str]) -> pd.DataFrame:
     """The annotations that no other implies, with their terms' `name`, less those that only say "unknown".
 
     Args:
