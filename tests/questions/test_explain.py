@@ -37,12 +37,13 @@ def test_a_layer_has_paths_just_where_its_matrix_reaches_an_annotated_gene(resul
             assert {path.nodes[-2] for path in evidence.paths} <= reached
 
 
-def test_the_link_draws_every_edge_of_the_paths_and_no_prediction(results, best):
+def test_the_link_draws_every_edge_of_the_paths_and_only_the_asked_prediction(results, best):
     [query] = parse_qs(urlsplit(best.link).query)["arg"]
     edges = results.query(query)["r"]
     drawn = {frozenset((edge["start"], edge["end"])) for edge in edges}
     assert all(frozenset(pair) in drawn for pair in pairwise(best.layers[0].paths[0].nodes))
-    assert "PREDICTED" not in {edge["relationship"] for edge in edges}
+    predicted = [(edge["start"], edge["end"]) for edge in edges if edge["relationship"] == "PREDICTED"]
+    assert predicted == [(best.gene.id, best.asked.term)]
     assert str(best).endswith(best.link) and best.start_first is None
     assert "pubmed" not in str(best)
 

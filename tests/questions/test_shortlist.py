@@ -27,6 +27,14 @@ def test_a_family_is_one_row_and_no_candidate_is_lost(results, predictions, gene
     assert list(rows["paralogs"] + 1) == list(genes["group"].value_counts()[groups])
 
 
+def test_a_term_has_the_candidates_of_the_terms_below_it(results, predictions):
+    below = predictions[predictions["term"].str.fullmatch(r"3(\..*)?")].drop_duplicates("gene")
+    rows = results.shortlist("3", merge=False).candidates
+    assert below["term"].nunique() > 1
+    assert rows[["gene", "term"]].to_numpy().tolist() == below[["gene", "term"]].to_numpy().tolist()
+    assert set(results.query("candidates", {"term": "3"})["gene"]) == set(below["gene"])
+
+
 def test_a_region_has_every_unknown_gene_and_names_the_known(command, results, genes, truth):
     inside = genes.index[genes.index.str.startswith("Crop02")][10:90]
     done = command("shortlist", "3.1", "--region", f"{inside[-1]}..{inside[0].lower()}.1", "--no-merge")

@@ -78,7 +78,7 @@ def explain(study: RunRecord, database: Database, name: str, term: str | None, p
             low = low_score(annotation_index, gene, term, read_scores(study.out).loc[gene], layers, hidden)
         drawn = [layer.paths[i].nodes for i in range(paths) for layer in layers if i < len(layer.paths)]
 
-    query = _drawing(gene, drawn)
+    query = _drawing(gene, drawn, asked or next(iter(predictions), None))
     about = [
         None if pd.isna(cell) else cell
         for cell in annotation_index.gene_table.loc[gene, ["symbol", "description"]]
@@ -161,14 +161,18 @@ def _unlisted(study: RunRecord, gene: str, asked: Prediction, known: bool, liste
     )
 
 
-def _drawing(gene: str, paths: list[list[str]]) -> str:
-    """A query for as many of the paths as fit in a link."""
+def _drawing(gene: str, paths: list[list[str]], prediction: Prediction | None) -> str:
+    """A query for as many of the paths as fit in a link, and for the arrow of the gene's prediction."""
     listed = [f"[{','.join(map(literal, nodes))}]" for nodes in paths]
     fitting = int((np.cumsum([len(text.encode()) for text in listed]) <= _LINK_CHARACTERS).sum())
     if not fitting:
         return f"MATCH (gene:Gene {{id: {literal(gene)}}}) RETURN gene"
-    return (
-        cypher.read("explain/draw", labels="|".join(NODES))
-        .replace("$paths", f"[{','.join(listed[:fitting])}]")
-        .strip()
-    )
+    query = cypher.read("explain/draw", labels="|".join(NODES))
+    query = query.replace("$paths", f"[{','.join(listed[:fitting])}]")
+    if prediction and prediction.rank:
+        # Browser styles a node by its label alone, so this arrow is what sets the asked gene apart.
+        query += (
+            f"UNION MATCH (a:Gene {{id: {literal(gene)}}})-[r:PREDICTED]->"
+            f"(b:Term {{id: {literal(prediction.term)}}}) RETURN a, r, b"
+        )
+    return query.strip()

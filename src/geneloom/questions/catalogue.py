@@ -18,7 +18,7 @@ from geneloom.questions.specific_annotations import specific_annotations
 from geneloom.questions.term_tables import layer_shares, term_metrics
 from geneloom.store import names
 from geneloom.store.run_record import RunRecord
-from geneloom.store.tables import read_table
+from geneloom.store.tables import read_result, read_table
 
 if TYPE_CHECKING:
     from geneloom.graph.database import Database
@@ -103,11 +103,19 @@ class Catalogue:
 
     @cached_property
     def predictions(self) -> RowIndex:
-        """By gene: term, name, rank, score, precision, basis and evidence, the most precise first."""
-        table = self.prediction_table.rename(columns={"term_name": "name"})
-        return RowIndex(
-            table[["gene", "term", "name", "rank", "score", "precision", "basis", "evidence"]], "gene"
-        )
+        """By gene: its rows of predictions.tsv, the most precise first."""
+        columns = ["rank", "score", "precision", "held_out_precision", "basis", "evidence", "mixed_family"]
+        return _by_gene(self.prediction_table, columns)
+
+    @cached_property
+    def extensions(self) -> RowIndex:
+        """By known gene: its rows of extensions.tsv."""
+        return self._optional(names.EXTENSIONS, ["score", "held_out_precision"])
+
+    @cached_property
+    def doubts(self) -> RowIndex:
+        """By known gene: its rows of doubts.tsv."""
+        return self._optional(names.DOUBTS, ["score", "rival", "rival_name", "rival_score"])
 
     @cached_property
     def accuracy(self) -> RowIndex:
@@ -152,8 +160,18 @@ class Catalogue:
         homologs = self.homologs_of(gene)
         return HOMOLOG_OF + (homologs[0].caption or homologs[0].id) if homologs else ""
 
+    def _optional(self, file: str, columns: list[str]) -> RowIndex:
+        """A list that release 0.2.0 did not write."""
+        if not (self.study.out / file).is_file():
+            return RowIndex(pd.DataFrame({"gene": []}), "gene")
+        return _by_gene(read_result(self.study.out, file), columns)
+
     @cached_property
     def _gene_rows(self) -> list[list]:
         return [
             row for record in self.database.read(cypher.read("catalogue/genes")) for row in record["genes"]
         ]
+
+
+def _by_gene(table: pd.DataFrame, columns: list[str]) -> RowIndex:
+    return RowIndex(table.rename(columns={"term_name": "name"})[["gene", "term", "name", *columns]], "gene")

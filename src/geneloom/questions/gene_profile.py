@@ -34,8 +34,32 @@ class ListedPrediction:
     rank: int
     score: float
     precision: float
+    held_out_precision: float
     basis: str
     evidence: str
+    mixed_family: bool | None
+
+
+@dataclass(frozen=True)
+class FurtherTerm:
+    """A row of extensions.tsv: a term that a known gene may have too."""
+
+    term: str
+    name: str
+    score: float
+    held_out_precision: float
+
+
+@dataclass(frozen=True)
+class DoubtedAnnotation:
+    """A row of doubts.tsv: an annotation that the other evidence contradicts, and what that favours."""
+
+    term: str
+    name: str
+    score: float
+    rival: str | None
+    rival_name: str | None
+    rival_score: float | None
 
 
 @dataclass(frozen=True)
@@ -69,6 +93,8 @@ class GeneProfile:
     position: str | None
     annotations: list[StatedAnnotation]
     predictions: list[ListedPrediction]
+    extensions: list[FurtherTerm]
+    doubts: list[DoubtedAnnotation]
     homologs: list[GeneSummary]
     paralogs: list[GeneSummary]
     articles: list[Article]
@@ -88,8 +114,8 @@ def gene_profile(catalogue: Catalogue, name: str, articles: int | None) -> GeneP
     else:
         group = catalogue.annotation_index.gene_table.at[gene.id, "group"]
         family = [row["gene"] for row in catalogue.families[group] if row["gene"] not in (gene.id, *homologs)]
-        if annotations:
-            note = "It has a known function, and predictions are listed only for genes that have none."
+        if annotations and not predictions:
+            note = "It has a known function, so it is not among the predictions for unknown genes."
         elif not predictions:
             note = "Its function is unknown, and its evidence is too weak for any term."
     found = catalogue.database.read(
@@ -109,6 +135,8 @@ def gene_profile(catalogue: Catalogue, name: str, articles: int | None) -> GeneP
         catalogue.positions.label(gene.id),
         annotations,
         predictions,
+        [FurtherTerm(**row) for row in catalogue.extensions[gene.id]],
+        [DoubtedAnnotation(**row) for row in catalogue.doubts[gene.id]],
         [summarise_gene(catalogue, other) for other in homologs],
         [summarise_gene(catalogue, other) for other in family],
         [Article(*record) for record in found],

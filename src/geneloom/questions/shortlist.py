@@ -12,16 +12,20 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from geneloom.errors import InputError
+from geneloom.ml.function.bases import BASES, FAMILY, TANDEM
 from geneloom.questions.catalogue import Catalogue
 from geneloom.questions.gene_lists import GeneSource, match_list
 from geneloom.questions.lookup import find_term, listed
-from geneloom.questions.predictions import BASES, NETWORK
-from geneloom.store.tables import read_scores
+from geneloom.questions.predictions import implying
+from geneloom.store.tables import read_scores, read_table
 
 # Tandem duplicates are commonly allowed up to five or ten other genes between them (Hanada et al. 2008).
 TANDEM_GAP = 5
 
-COLUMNS = ["gene", "description", "position", "rank", "score", "precision", "basis", "evidence"]
+COLUMNS = [
+    *("gene", "description", "position", "term", "term_name", "score", "precision", "held_out_precision"),
+    *("basis", "evidence", "mixed_family"),
+]
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,10 @@ class Shortlist:
 
     Attributes:
         term: Its code; `name` is what it is called.
-        candidates: The best first: gene, description, position, rank, score, precision, basis and evidence;
-            paralogs, the other genes of its homolog group; known_paralogs, those of them that have the term;
-            and merged, the other candidates that the row stands for.
+        candidates: The best first: gene, description and position; term to mixed_family, from the gene's best
+            row in predictions.tsv for the term or one below it; paralogs, the other genes of its homolog
+            group; known_paralogs, those of them that have the term; and merged, the other candidates that
+            the row stands for.
         known: The genes of the list or interval that have the term already.
         notes: What was chosen and left out.
     """
@@ -65,25 +70,32 @@ def shortlist(
     bases = [_basis(word) for word in ([basis] if isinstance(basis, str) else basis)]
     if not 0 <= min_precision <= 1:
         raise InputError(f"The least precision is {min_precision}. Give a number from 0 to 1.")
-    rows = catalogue.prediction_table[catalogue.prediction_table["term"] == term]
     scores = read_scores(catalogue.study.out, [term])
     if term not in scores:
         raise InputError(
             f"The model did not score {term}. To have it scored, run the study with --terms {term}."
         )
+    scored = catalogue.prediction_table["term"].unique()
+    below = scored[implying(annotation_index.ontology, scored, pd.Index([term])).toarray()[:, 0]]
+    rows = catalogue.prediction_table[catalogue.prediction_table["term"].isin(below)].drop_duplicates("gene")
     has_term = annotation_index.labels[:, [annotation_index.ontology.terms.get_loc(term)]].toarray()[:, 0]
 
     known: list[str] = []
     inside, notes = _scope(catalogue, genes, region)
     if inside is not None:
         known = annotation_index.genes[inside & has_term].tolist()
-        unknown = annotation_index.genes[inside & ~annotation_index.known]
+        unknown = annotation_index.genes[inside & ~annotation_index.known_in_branch(term)]
         notes.append(
             f"Of the {inside.sum():,} genes in it, {len(unknown):,} have no known function"
             + (f", and {len(known):,} have this term already: {listed(known)}." if known else ".")
         )
         # In a short interval the best gene matters even if it is too weak for predictions.tsv.
-        weak = scores[term].reindex(unknown.difference(rows["gene"])).dropna().sort_values(ascending=False)
+        weak = (
+            scores[term]
+            .reindex(unknown.difference([*rows["gene"], *_denied(catalogue, term)]))
+            .dropna()
+            .sort_values(ascending=False)
+        )
         rows = rows[rows["gene"].isin(unknown)].reset_index(drop=True)
         rows = rows.reindex(range(len(rows) + len(weak)))
         rows = rows.assign(gene=[*rows["gene"].dropna(), *weak.index], score=[*rows["score"].dropna(), *weak])
@@ -92,13 +104,22 @@ def shortlist(
     if min_precision:
         rows = rows[rows["precision"] >= min_precision]
     if rows["precision"].isna().any():
-        notes.append("A row without a precision scores too low to be among the study's predictions.")
+        notes.append(
+            "A row without a precision is not among the study's predictions, and has only its score."
+        )
 
     count = len(rows)
     rows = _with_relatives(catalogue, rows, has_term, merge)
     merged = f", in {len(rows):,} rows once each family or tandem cluster is one" if len(rows) < count else ""
     notes.append(f"{count:,} candidate{'s' * (count != 1)}{merged}.")
     return Shortlist(term, annotation_index.name(term), rows, known, notes)
+
+
+def _denied(catalogue: Catalogue, term: str) -> list[str]:
+    """The genes for which a NOT annotation rules the term out."""
+    negations, ontology = read_table(catalogue.study.out, "negations"), catalogue.annotation_index.ontology
+    above = ontology.terms[ontology.lineage[[ontology.terms.get_loc(term)]].indices]
+    return negations["gene"][negations["term"].isin(above)].tolist()
 
 
 def _basis(word: str) -> str:
@@ -144,7 +165,6 @@ def _with_relatives(
     described = rows.assign(
         description=[catalogue.describe(gene) for gene in rows["gene"]],
         position=[catalogue.positions.label(gene) for gene in rows["gene"]],
-        rank=rows["rank"].astype("Int64"),
     )
     return described[COLUMNS].assign(
         paralogs=np.bincount(every_group)[groups] - 1,
@@ -160,7 +180,7 @@ def _clusters(rows: pd.DataFrame, groups: np.ndarray, positions: pd.DataFrame) -
     often have no homolog group, and two neighbours with network evidence of their own are two findings.
     """
     places = positions.reindex(rows["gene"]).assign(row=np.arange(len(rows)))
-    places = places[rows["basis"].fillna(NETWORK).to_numpy() != NETWORK].dropna().sort_values("order")
+    places = places[rows["basis"].isin([FAMILY, TANDEM]).to_numpy()].dropna().sort_values("order")
     chromosomes, row = places["chromosome"].to_numpy(), places["row"].to_numpy()
     close = (np.diff(places["order"]) <= TANDEM_GAP + 1) & (chromosomes[1:] == chromosomes[:-1])
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)

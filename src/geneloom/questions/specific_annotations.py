@@ -18,7 +18,7 @@ def specific_annotations(annotations: pd.DataFrame, ontology: Ontology, within: 
         within: A row can imply another only if they agree in these columns, such as gene and evidence.
     """
     terms = ontology.terms.get_indexer(annotations["term"])
-    stated = (terms >= 0) & ~ontology.unknown[terms]
+    stated = (terms >= 0) & ~(ontology.unknown | ontology.roots)[terms]
     rows, terms = annotations[stated].assign(name=ontology.names[terms[stated]]), terms[stated]
     if rows.empty:
         return rows

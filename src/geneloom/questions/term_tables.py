@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from geneloom.labels.annotation_index import AnnotationIndex
+from geneloom.labels.ontology import Ontology
 from geneloom.ml.function.contributions import read_pairs
 from geneloom.ml.function.evaluation.calibration import CONFIDENT
+from geneloom.questions.predictions import implying
 from geneloom.store import names
 from geneloom.store.records import read_evaluation
-from geneloom.store.tables import read_result, read_table
+from geneloom.store.tables import read_result
 
 # As many as predictions.tsv lists for every term.
 _BEST_CANDIDATES = 25
@@ -34,13 +36,20 @@ def term_accuracy(folder: Path) -> pd.DataFrame:
     )
 
 
-def term_overview(out: Path, predictions: pd.DataFrame) -> pd.DataFrame:
-    """`term_accuracy` with term, name, confident (the most first) and best_gene."""
+def term_overview(out: Path, ontology: Ontology, predictions: pd.DataFrame) -> pd.DataFrame:
+    """`term_accuracy` with term, name and its confident predictions.
+
+    confident counts the genes of the term and of those below it, and best_gene leads them. specific counts
+    only the term's own rows, and the terms with most of those come first.
+    """
     terms, confident = term_accuracy(out), predictions[predictions["precision"] >= CONFIDENT]
-    terms["name"] = read_table(out, "terms").set_index("term")["name"].reindex(terms.index).fillna("")
-    terms["confident"] = confident["term"].value_counts().reindex(terms.index, fill_value=0)
-    terms["best_gene"] = confident.drop_duplicates("term").set_index("term")["gene"]
-    return terms.sort_values(["confident", "ap"], ascending=False).reset_index()
+    rows, places = implying(ontology, pd.Index(confident["term"]), terms.index).nonzero()
+    genes = pd.Series(confident["gene"].to_numpy()[rows], terms.index[places]).groupby(level=0)
+    terms["name"] = ontology.names[ontology.terms.get_indexer(terms.index)]
+    terms["confident"] = genes.nunique().reindex(terms.index, fill_value=0)
+    terms["specific"] = confident["term"].value_counts().reindex(terms.index, fill_value=0)
+    terms["best_gene"] = genes.first()
+    return terms.sort_values(["specific", "ap"], ascending=False).reset_index()
 
 
 def layer_shares(out: Path, annotation_index: AnnotationIndex, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -50,8 +59,10 @@ def layer_shares(out: Path, annotation_index: AnnotationIndex, predictions: pd.D
     known, their_terms = annotation_index.labels[
         :, annotation_index.ontology.terms.get_indexer(terms)
     ].nonzero()
-    best = predictions[predictions["rank"] <= _BEST_CANDIDATES]
-    columns = np.r_[their_terms, terms.get_indexer(best["term"])]
+    listed, places = implying(annotation_index.ontology, pd.Index(predictions["term"]), terms).nonzero()
+    best = pd.DataFrame({"gene": predictions["gene"].to_numpy()[listed], "place": places}).drop_duplicates()
+    best = best.groupby("place").head(_BEST_CANDIDATES)
+    columns = np.r_[their_terms, best["place"]]
     rows = genes.get_indexer([*annotation_index.genes[known], *best["gene"]])
     layers, added = read_pairs(out / names.CONTRIBUTIONS, rows, columns)
     sums = np.zeros((2, len(terms), len(layers)))

@@ -59,7 +59,7 @@ def calibration(bins: list[dict[str, Any]]) -> Figure:
         _diagonal(axes)
         axes.vlines(stated, *wilson_interval(observed, pairs), linewidth=1)
         axes.plot(stated, observed, "o-", markersize=4, clip_on=False)
-        _unit_square(axes, "Stated precision", "Share that was right")
+        _unit_square(axes, "Stated held-out precision", "Share that was right")
 
     return make_figure("Observed against stated precision", plot)
 

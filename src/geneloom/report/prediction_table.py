@@ -5,9 +5,11 @@ import gzip
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from geneloom.labels.annotation_index import AnnotationIndex
+from geneloom.questions.predictions import implying
 from geneloom.questions.specific_annotations import specific_annotations
 from geneloom.store import names
 from geneloom.store.tables import read_table
@@ -40,9 +42,14 @@ def pack(out: Path, annotation_index: AnnotationIndex, predictions: pd.DataFrame
     paths = pd.read_parquet(out / names.EVIDENCE) if traced else pd.DataFrame(columns=_PATH_COLUMNS)
     places = predictions[["gene", "term"]].assign(prediction=range(len(predictions)))
     rows = predictions.drop(columns=["term_name", "symbol", "description"], errors="ignore")
+    codes = pd.Index(terms["term"])
+    below = implying(annotation_index.ontology, codes, codes).tocsc()
     tables = {
         "genes": genes.assign(quoted=_quoted(genes["gene"])),
-        "terms": terms.assign(quoted=_quoted(terms["term"])),
+        "terms": terms.assign(
+            quoted=_quoted(terms["term"]),
+            below=[row.tolist() for row in np.split(below.indices, below.indptr[1:-1])],
+        ),
         "homologs": homologs,
         "pairs": pairs[pairs["gene"] >= 0].sort_values(["gene", "homolog"]),
         "predictions": _numbered(rows, gene=genes, term=terms),

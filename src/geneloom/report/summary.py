@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from geneloom.ml.function.evaluation.calibration import CONFIDENT
-from geneloom.store.records import read_evaluation, read_provenance
+from geneloom.store.records import read_evaluation, read_prediction_counts, read_provenance
 
 _LEADING_TERMS = 5
 
@@ -17,6 +17,8 @@ def summarise_run(out: Path, predictions: pd.DataFrame, terms: pd.DataFrame) -> 
     confident = predictions[predictions["precision"] >= CONFIDENT]
     model, summaries = evaluation["model"], evaluation["splits"][evaluation["split"]]
     baselines = [name for name in summaries if name != model]
+    new_organism: Any = evaluation.get("new_organism")
+    leading = terms[terms["specific"] > 0].head(_LEADING_TERMS)
     return {
         "simulated": run["simulated"],
         "run": run,
@@ -27,16 +29,22 @@ def summarise_run(out: Path, predictions: pd.DataFrame, terms: pd.DataFrame) -> 
         "summaries": summaries,
         "best_baseline": max(baselines, key=lambda name: summaries[name]["ap"]["mean"] or 0.0),
         "threshold": CONFIDENT,
+        "new_organism": new_organism,
+        "held_out": f"genes of {' and '.join(new_organism['references'])}" if new_organism else "known genes",
+        # Release 0.2.0 stated the precision of held-out genes, and had none of the keys from "branches" on.
+        "allows_for_unknown": "branches" in evaluation,
+        "counts": read_prediction_counts(out),
         "found": {
             "predictions": len(predictions),
             "confident": len(confident),
             "genes": confident["gene"].nunique(),
             "terms": confident["term"].nunique(),
-            "bases": confident["basis"].value_counts().to_dict(),
+            "expected": round(confident["precision"].sum()),
+            "bases": confident["basis"][confident["basis"] != ""].value_counts().to_dict(),
         },
         "domains": confident["domains"].value_counts().to_dict() if "domains" in confident else {},
         "check": _held_out_check(evaluation["calibration"]),
-        "leading": terms[terms["confident"] > 0].head(_LEADING_TERMS).to_dict("records"),
+        "leading": leading.sort_values("confident", ascending=False, kind="stable").to_dict("records"),
     }
 
 

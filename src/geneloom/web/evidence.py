@@ -80,6 +80,7 @@ def find_evidence(results: Results, gene: str, term: str) -> Evidence:
         return LayerPaths(layer.layer, layer.added, paths)
 
     notes += [*([why.domains.text] if why.domains else []), *why.notes]
+    notes += [" ".join(why.low_score.sentences())] if why.low_score else []
     return Evidence(why.gene.id, why.asked, [named(layer) for layer in why.layers], notes)
 
 

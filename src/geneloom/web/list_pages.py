@@ -61,6 +61,7 @@ def term(
         tables | ({"candidates": lambda: shortlist.candidates} if shortlist else {}),
         status=400 if fault else 200,
         term=term,
+        held_out=site.overview()["held_out"],
         shortlist=shortlist,
         candidates=records(shortlist.candidates[:ROWS_SHOWN]) if shortlist else [],
         fault=fault,

@@ -63,6 +63,8 @@ def gene(request: Request, site: TheSite, name: Text, term: Text = "") -> Respon
     tables = {
         "annotations": lambda: gene.annotations,
         "predictions": lambda: gene.predictions,
+        "extensions": lambda: gene.extensions,
+        "doubts": lambda: gene.doubts,
         "homologs": lambda: gene.homologs,
         "paralogs": lambda: gene.paralogs,
         "articles": lambda: site.results.gene(name, articles=None).articles,
@@ -75,6 +77,7 @@ def gene(request: Request, site: TheSite, name: Text, term: Text = "") -> Respon
         gene=gene,
         term=term or next((row.term for row in gene.predictions or gene.annotations), ""),
         plots=[(profile, expression_plot(profile)) for profile in gene.expression],
+        **{key: site.overview()[key] for key in ("allows_for_unknown", "new_organism")},
         more_articles=len(gene.articles) == _ARTICLES_SHOWN,
     )
 

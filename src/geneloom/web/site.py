@@ -18,8 +18,9 @@ from geneloom.errors import InputError
 from geneloom.explain.wording import article_address
 from geneloom.export.annotation_formats import fitting_formats
 from geneloom.export.tsv import tsv_text
+from geneloom.ml.function.bases import BASES
 from geneloom.questions.indexes import records
-from geneloom.questions.predictions import BASES, read_predictions
+from geneloom.questions.predictions import read_predictions
 from geneloom.questions.term_tables import term_overview
 from geneloom.report.page import environment
 from geneloom.report.summary import summarise_run
@@ -31,7 +32,7 @@ from geneloom.web.addresses import gene_address, term_address
 from geneloom.web.evidence import Evidence, find_evidence
 from geneloom.web.uploads import Uploads
 
-# Tracing, ranking and exporting take up to a second. More at once would only slow the quick pages down.
+# Tracing, ranking and exporting take up to a second. More of a kind at once would only slow the others.
 _SLOW_AT_ONCE = 2
 _EVIDENCE_KEPT = 2000
 
@@ -45,6 +46,7 @@ class Site:
     def __init__(self, results: Results) -> None:
         self.results, self.uploads = results, Uploads()
         self.slow_work = threading.Semaphore(_SLOW_AT_ONCE)
+        self._tracing = threading.Semaphore(_SLOW_AT_ONCE)
         self.templates = environment(__package__)
         self.templates.filters |= {
             "gene_address": gene_address,
@@ -99,7 +101,7 @@ class Site:
         return (self.results.out / names.RECORD).stat().st_mtime_ns
 
     def _trace(self, gene: str, term: str) -> Evidence:
-        with self.slow_work:
+        with self._tracing:
             return find_evidence(self.results, gene, term)
 
     def _read_overview(self) -> dict[str, Any]:
@@ -107,7 +109,7 @@ class Site:
         study = RunRecord(out)
         study.require("predict", names.PREDICTIONS)
         predictions = read_predictions(out, study.annotation_index)
-        terms = term_overview(out, predictions)
+        terms = term_overview(out, study.annotation_index.ontology, predictions)
         return summarise_run(out, predictions, terms) | {
             "terms": records(terms),
             "layers": layer_names(out, without=study.config.function.without),

@@ -9,6 +9,8 @@ const named = (id, ...names) => [
 const searchable = (...columns) => columns[0].map((_, row) => columns.map((column) => column[row]).join("\n").toLowerCase());
 const words = (input) => input.value.toLowerCase().split(/[\s,;]+/).filter(Boolean);
 const twoDigits = (value) => fixed(value, 2);
+// So that no row seems to reach a threshold that it misses.
+const roundedDown = (value) => twoDigits(value && Math.floor(100 * value + 1e-6) / 100);
 
 // For each list of texts, which hold the word. It must start one of their words, so that "biotic" does not
 // find "abiotic". Only if none does may it stand anywhere.
@@ -43,8 +45,7 @@ function precisionBar(value) {
   if (value === null) return "–";
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--filled", `${100 * value}%`);
-  // Rounded down, so that no row seems to reach a threshold that it misses.
-  return [bar, twoDigits(Math.floor(100 * value + 1e-6) / 100)];
+  return [bar, roundedDown(value)];
 }
 
 function mainEvidence(text) {
@@ -82,8 +83,10 @@ function evidence({ genes, terms, predictions, paths }, row) {
   }
   return [
     element("p", {}, `Candidate ${count(predictions.rank[row])} for ${terms.term[term]}, with a score of ` +
-      `${fixed(predictions.score[row], 3)}. The term has ${count(terms.positives[term])} annotated genes and a ` +
+      `${fixed(predictions.score[row], 3)}. On held-out known genes, such a score had a precision of ` +
+      `${roundedDown(predictions.held_out_precision[row])}. The term has ${count(terms.positives[term])} annotated genes and a ` +
       `held-out AP of ${twoDigits(terms.ap[term])}.`),
+    predictions.mixed_family[row] ? element("p", {}, "Take care: the known genes of its homolog group have unrelated functions.") : "",
     element("p", {}, element("b", {}, "Layers: "), predictions.evidence[row] || "none stands out"),
     element("dl", {}, ...layers),
     element("p", { className: "muted" }, `${lead}, run this in the report’s folder: `,
@@ -97,8 +100,8 @@ function showUnlisted({ genes, predictions }, matches, rows, geneCell) {
   const isFound = (gene) => matches.every((match) => match.inGene[gene] || match.through.has(gene));
   const found = matches.length ? indices(genes.gene).filter((gene) => !shown.has(gene) && isFound(gene)) : [];
   const why = (gene) => {
-    if (genes.known[gene]) return `It is annotated with ${genes.known[gene]}. The table lists only genes of unknown function.`;
     if (predictions.gene.includes(gene)) return "It has predictions, which the filters above hide.";
+    if (genes.known[gene]) return `It is annotated with ${genes.known[gene]}. The table lists only genes of unknown function.`;
     return "Its function is unknown, and its evidence is too weak for any term.";
   };
   const items = found.slice(0, UNLISTED_SHOWN).map((gene) => element("li", {}, ...geneCell(gene), element("br", {}), why(gene)));
@@ -158,10 +161,14 @@ function showPredictions(data) {
   const find = searcher(data);
   function update() {
     matches = find(words(search));
-    const [term, floor] = [terms.term.indexOf(chosen.value), Number(least.value)];
+    const floor = Number(least.value);
+    // A chosen term shows each gene's best row for it or for a term below it.
+    const below = new Set(terms.below[terms.term.indexOf(chosen.value)]);
+    const best = new Map();
+    predictions.term.forEach((term, row) => below.has(term) && !best.has(predictions.gene[row]) && best.set(predictions.gene[row], row));
     const holds = (match, row) => match.inGene[predictions.gene[row]] || match.inTerm[predictions.term[row]];
     table.filter(
-      (row) => predictions.precision[row] >= floor && (term < 0 || predictions.term[row] === term) &&
+      (row) => predictions.precision[row] >= floor && (!chosen.value || best.get(predictions.gene[row]) === row) &&
         (!basis.value || predictions.basis[row] === basis.value) &&
         matches.every((match) => holds(match, row) || match.through.has(predictions.gene[row])),
       (row) => matches.every((match) => holds(match, row)),
