@@ -87,7 +87,7 @@ def test_an_uploaded_table_gets_an_address_and_downloads(client, results):
 
 
 def test_every_link_of_a_page_leads_somewhere(client, best):
-    for page in ("/", f"/genes/{best.gene}", f"/terms/{best.term}", "/search?q=stress"):
+    for page in ("/", f"/genes/{best.gene}", f"/terms/{best.term}", "/terms/stress", "/search?q=stress"):
         links = {
             link.replace("&amp;", "&") for link in re.findall(r'href="([/?][^"]*)"', client.get(page).text)
         }

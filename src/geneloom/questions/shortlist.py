@@ -70,13 +70,13 @@ def shortlist(
     bases = [_basis(word) for word in ([basis] if isinstance(basis, str) else basis)]
     if not 0 <= min_precision <= 1:
         raise InputError(f"The least precision is {min_precision}. Give a number from 0 to 1.")
-    scores = read_scores(catalogue.study.out, [term])
-    if term not in scores:
+    terms = annotation_index.ontology.terms
+    below = terms[implying(annotation_index.ontology, terms, pd.Index([term])).toarray()[:, 0]]
+    scored = [term] if catalogue.accuracy[term] else [other for other in below if catalogue.accuracy[other]]
+    if not scored:
         raise InputError(
             f"The model did not score {term}. To have it scored, run the study with --terms {term}."
         )
-    scored = catalogue.prediction_table["term"].unique()
-    below = scored[implying(annotation_index.ontology, scored, pd.Index([term])).toarray()[:, 0]]
     rows = catalogue.prediction_table[catalogue.prediction_table["term"].isin(below)].drop_duplicates("gene")
     has_term = annotation_index.labels[:, [annotation_index.ontology.terms.get_loc(term)]].toarray()[:, 0]
 
@@ -91,7 +91,8 @@ def shortlist(
         )
         # In a short interval the best gene matters even if it is too weak for predictions.tsv.
         weak = (
-            scores[term]
+            read_scores(catalogue.study.out, scored)
+            .max(axis=1)
             .reindex(unknown.difference([*rows["gene"], *_denied(catalogue, term)]))
             .dropna()
             .sort_values(ascending=False)

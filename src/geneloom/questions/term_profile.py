@@ -64,6 +64,11 @@ class TermProfile:
     accuracy: list[Accuracy]
     layers: list[LayerShare]
 
+    @property
+    def has_candidates(self) -> bool:
+        """Whether the model scored it, or a term below it."""
+        return self.scored or any(other not in self.ancestors for other in self.scored_nearby)
+
 
 def term_profile(catalogue: Catalogue, text: str) -> TermProfile:
     """See `Results.term`."""

@@ -44,7 +44,7 @@ def term(
     shortlist, fault = None, None
     try:
         with site.uploads.file(genes, "list") as file:
-            if term.scored:
+            if term.has_candidates:
                 choices: dict[str, Any] = {
                     "region": region,
                     "basis": basis,
