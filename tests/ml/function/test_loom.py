@@ -14,12 +14,12 @@ from geneloom.ml.function.evaluation.baselines import LabelPropagation, Network
 from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.loom import model as loom
-from geneloom.ml.function.loom.corrections import RelatedTerms
+from geneloom.ml.function.loom.corrections import RelatedTerms, StudyBias
 from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.model import LoomModel
 from geneloom.ml.function.loom.stacker import MEMBERS, WIDTH, Examples, Stacker, loss_gradient, named_parts
 from geneloom.ml.function.solve import logistic_regression, ridge_weights
-from geneloom.ml.function.views import View
+from geneloom.ml.function.views import View, build_views
 
 
 def unknown_ap(model, labels, truth):
@@ -126,6 +126,14 @@ def test_related_terms_lift_a_low_score_and_spare_a_sure_one(planted):
     corrected = RelatedTerms(planted()[1]).applied(sure_of_a)[0]
     assert corrected[0] > 0.97
     assert corrected[6] > 1.5 * corrected[2]
+
+
+def test_study_bias_lowers_the_low_scores_of_genes_that_look_unstudied(planted):
+    evidence, labels, _ = planted()
+    bias = StudyBias(evidence, build_views(evidence.layers), labels.hiding(np.arange(400) >= 390).known)
+    corrected = bias.applied(np.tile(np.float32([0.001, 0.9]), (400, 1)), np.arange(400))
+    assert corrected[390:, 0].max() < 0.7 * np.median(corrected[:390, 0])
+    assert corrected[:, 1].min() > 0.85
 
 
 def test_evidence_that_no_known_gene_has_moves_no_score(planted, layer_of):

@@ -104,11 +104,11 @@ def test_a_genes_own_terms_suggest_those_that_go_with_them():
         Labels(given, given.sum(axis=1) > 0),
         OwnAnnotations(given, sparse.eye_array(15, format="csr"), terms),
     )
-    extension = extend(np.full(truth.shape, 0.15, np.float32), evidence, labels, own, seed=0)
+    extension = extend(np.full(truth.shape, 0.15, np.float32), evidence, labels, own, 0.2, seed=0)
     lacking = ~given.toarray()
     assert mean_ap(extension.scores * lacking, sparse.csr_array(truth & lacking)) > 0.9
     assert extension.test["ap"] > 3 * extension.test["ap_without_own_annotations"]
-    assert (extension.scores[~labels.known] == np.float32(0.15)).all()
+    assert extension.scores[~labels.known] == pytest.approx(0.15 / 3 * 0.2)
 
 
 def test_an_ancestor_is_listed_only_if_it_is_clearly_surer_than_its_descendants():

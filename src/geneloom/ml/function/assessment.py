@@ -178,7 +178,14 @@ class Assessment:
     @cached_property
     def _extension(self) -> Extension:
         branch = self.branch
-        return extend(self._probabilities, branch.evidence, branch.labels, branch.own, self.procedure.seed)
+        return extend(
+            self._probabilities,
+            branch.evidence,
+            branch.labels,
+            branch.own,
+            self._precision.strong_ratio,
+            self.procedure.seed,
+        )
 
     @cached_property
     def _networks(self) -> dict[str, Network]:

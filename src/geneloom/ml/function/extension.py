@@ -45,9 +45,18 @@ class Extension:
 
 
 def extend(
-    scores: np.ndarray, evidence: Evidence, labels: Labels, own: OwnAnnotations, seed: int
+    scores: np.ndarray,
+    evidence: Evidence,
+    labels: Labels,
+    own: OwnAnnotations,
+    unknown_ratio: float,
+    seed: int,
 ) -> Extension:
-    """Adjust `scores`, which ignore each gene's own annotations; genes that have none keep theirs."""
+    """From `scores` that ignore each gene's own annotations, the chance that a term is missing from them.
+
+    That a gene has no annotation is evidence too: `unknown_ratio` is how common strong evidence is among
+    such genes, against the known ones.
+    """
     rng = np.random.default_rng(seed)
     fold_of = rng.integers(_FOLDS, size=own.direct.nnz)
     thinned = [_Profiles(own, _only(own.direct, fold_of != fold), labels) for fold in range(_FOLDS)]
@@ -68,7 +77,7 @@ def extend(
         every_pair = np.arange(len(genes))[:, None], slice(None)
         return regression.predict(profiles.columns(scores, genes, *every_pair))
 
-    extended, whole = scores.copy(), _Profiles(own, own.direct, labels)
+    extended, whole = scores / np.float32(_FOLDS), _Profiles(own, own.direct, labels)
     annotated = np.flatnonzero(whole.annotated)
     for span in spans(len(annotated), _GENES_AT_ONCE):
         genes = annotated[span]
@@ -80,6 +89,8 @@ def extend(
             found = regression.predict(profiles.columns(scores, genes, rows, terms))
             block[rows, terms] = np.where(profiles.annotated[genes[rows]], found, scores[genes[rows], terms])
         extended[genes] = under_ancestors(block, evidence.parents)
+
+    extended[~labels.known] *= min(unknown_ratio, 1)
 
     genes = some_genes(thinned[0], _TEST_GENES)
     hidden = sparse.csr_array(labels.matrix[genes] > thinned[0].visible[genes])

@@ -49,7 +49,7 @@ class Precision:
 
     Attributes:
         amounts: For each gene, its `evidence_amounts`.
-        calibration: That of the genes without annotated mates.
+        calibration, strong_ratio: Those of the `_Stratum` of genes without annotated mates.
     """
 
     def __init__(
@@ -69,7 +69,10 @@ class Precision:
         self._neglect = self._neglect_of_genes()
         rng = np.random.default_rng(seed)
         self._strata = {False: self._fit("group", known, ~known & ~has_mates, terms, rng)}
-        self.calibration = self._strata[False].calibration
+        self.calibration, self.strong_ratio = (
+            self._strata[False].calibration,
+            self._strata[False].strong_ratio,
+        )
         if has_mates.any():
             # That few unknown genes have an annotated mate is itself a sign of selection.
             stratum = self._fit("gene", known & has_mates, ~known & has_mates, terms, rng)
@@ -93,9 +96,7 @@ class Precision:
             log_ratio = design @ stratum.if_unknown - stratum.even_odds - self._neglect[genes[own]]
             odds_if_known = design[:, 0] + design @ stratum.if_true
             odds = odds_if_known + np.minimum(log_ratio, 0)
-            bound = (
-                _CHANCE_EXCESS * self._strata[False].strong_ratio * expit(odds_if_known) / np.exp(log_ratio)
-            )
+            bound = _CHANCE_EXCESS * self.strong_ratio * expit(odds_if_known) / np.exp(log_ratio)
             expected[own] = np.minimum(expit(odds), bound)
         return np.minimum(expit(log_odds(expected) + self._shift), held_out)
 

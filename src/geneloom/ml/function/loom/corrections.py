@@ -1,4 +1,4 @@
-"""What loom's network cannot see in one gene-term pair: competing terms and related terms."""
+"""What loom's network cannot see in one gene-term pair: competing terms, related terms and study bias."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
-from geneloom.ml.function.inputs import Labels
+from geneloom.ml.function.inputs import Evidence, Labels
 from geneloom.ml.function.solve import logistic_regression
-from geneloom.ml.function.views import inverse, rescaled
+from geneloom.ml.function.views import View, inverse, positive_mean, rescaled
 
 # Thousands of pairs settle the two coefficients; the penalty only matters in a tiny study.
 _PENALTY = 10.0
@@ -19,8 +19,9 @@ _PENALTY = 10.0
 _MIN_COMPETITION = 0.05
 # Terms are related if the squared cosine of their gene sets is at least this, which keeps the matrix sparse.
 _MIN_RELATION = 0.02
-RELATED_WEIGHT = 0.5
-"""Up to halfway, on the log scale. `benchmarks/ablation.py` measures what that gains."""
+# These were chosen on the development half of the Arabidopsis test; benchmarks/ablation.py measures them.
+_RELATED_WEIGHT = 0.5
+_BIAS_WEIGHT, _BIAS_HALF_SCORE, _USUAL_QUANTILE = 3.0, 0.02, 0.25
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,38 @@ class RelatedTerms:
         relations = relations + relations.T
         total = relations.sum(axis=1)
         self._related = rescaled(relations, sizes * inverse(total), inverse(sizes))
-        self._weights = (RELATED_WEIGHT * total / (total + 1)).astype(np.float32)
+        self._weights = (_RELATED_WEIGHT * total / (total + 1)).astype(np.float32)
 
     def applied(self, scores: np.ndarray) -> np.ndarray:
         """Corrected probabilities, for genes by all terms."""
         scores = np.maximum(scores, 1e-12)
         related = np.clip((self._related @ scores.T).T, 1e-12, 1)
         return scores * np.exp((1 - np.sqrt(scores)) * self._weights * np.log(related / scores))
+
+
+class StudyBias:
+    """Lowers the low scores of a gene whose links look like those of genes that nobody has annotated.
+
+    The network learns from known genes alone, and so takes every gene to have its share of annotations.
+    The effect is halved at a score of `_BIAS_HALF_SCORE`, and leaves real evidence as it is.
+    """
+
+    def __init__(self, evidence: Evidence, views: Sequence[View], known: np.ndarray) -> None:
+        columns = [transfer.sum(axis=1) > 0 for transfer in evidence.transfers.values()]
+        for view in views:
+            degree, links = view.votes.degree, np.diff(view.layer.factors[0].indptr)
+            columns += [
+                degree > 0,
+                np.log1p(links),
+                np.log1p(4 * np.maximum(degree, 0) / positive_mean(degree)),
+            ]
+        design = np.array([*columns, np.ones(len(known))]).T
+        design[:, :-1] -= design[:, :-1].mean(axis=0)
+        log_known = log_expit(design @ logistic_regression(design, known, 0, _PENALTY))
+        usual = np.quantile(log_known[known], _USUAL_QUANTILE)
+        self._log_ratio = np.minimum(log_known - usual, 0).astype(np.float32)
+
+    def applied(self, scores: np.ndarray, genes: np.ndarray) -> np.ndarray:
+        """Corrected probabilities, for `genes` by terms."""
+        fading = (1 - scores) * _BIAS_HALF_SCORE / (_BIAS_HALF_SCORE + scores)
+        return scores * np.exp(_BIAS_WEIGHT * self._log_ratio[genes, None] * fading)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from geneloom.ml.function.contributions import STEP
 from geneloom.ml.function.evaluation.folds import assign_folds
 from geneloom.ml.function.inputs import Evidence, Labels, Scored
-from geneloom.ml.function.loom.corrections import RelatedTerms, TermCompetition
+from geneloom.ml.function.loom.corrections import RelatedTerms, StudyBias, TermCompetition
 from geneloom.ml.function.loom.family import add_family_transfer
 from geneloom.ml.function.loom.feature_builder import FeatureBuilder
 from geneloom.ml.function.loom.features import Features
@@ -80,9 +80,9 @@ class LoomModel:
                 by_source = few.by_source(added, len(self.sources)).swapaxes(0, 1)
                 steps[span, :, terms] = np.rint(by_source / STEP).clip(-127, 127)
             del features, few  # Or two blocks' features would be in memory at once.
-        related = RelatedTerms(labels)
+        related, bias = RelatedTerms(labels), StudyBias(self._evidence, self._views, labels.known)
         for span in spans(len(genes), _GENES_AT_ONCE):
-            scores[span] = related.applied(scores[span])
+            scores[span] = bias.applied(related.applied(scores[span]), genes[span])
         return scores, steps
 
     def _train(
