@@ -1,12 +1,16 @@
 """Time the web app of a finished study with ten users at once.
 
-    python benchmarks/serve.py OUT [--rounds 20] [--scale 1]
+    python benchmarks/serve.py OUT [--scale 1]
 
-It starts its own `geneloom serve` on loopback, and stops it. First one user asks each kind of question, which
-gives the app's processor time for it, without Neo4j's. Then each of ten users, with no pause, searches and
-opens a gene's page, `--rounds` times. Once each, and at different times, they also load a gene's evidence and
-rank a list of 100 genes. The benchmark fails if the 95th percentile of a kind misses its target times
-`--scale`. The targets are for a study of potato's size; give 5 for 350,000 genes.
+It starts its own `geneloom serve` on loopback, and stops it. There are three parts, of about a minute in all:
+
+- alone: one user asks each kind of question. This gives the app's processor time, without Neo4j's.
+- rush: ten users search and open genes' pages with no pause.
+- lab: ten users search, open a gene's page with its evidence, or rank a list of 100 genes, and then read for
+  three seconds on average.
+
+It fails if a 95th percentile misses its target times `--scale`. The targets are for a study of potato's size;
+give 5 for 350,000 genes.
 """
 
 import argparse
@@ -18,7 +22,9 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from http.client import HTTPConnection
+from itertools import chain
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -32,7 +38,9 @@ from geneloom.web.uploads import Uploads
 
 USERS = 10
 LIST_GENES = 100
-TARGETS = {"search": 0.1, "gene": 0.3, "rank": 1.0, "evidence": None}
+TARGETS = {"search": 0.1, "gene": 0.3, "rank": 1.0}
+READING = 3.0
+"""Seconds. The longest pause stays under the 5 s after which the server closes an idle connection."""
 ALONE = {"search": 100, "gene": 100, "rank": 5, "evidence": 5}
 """How often the single user asks."""
 
@@ -65,47 +73,57 @@ class Addresses:
         )
 
 
-def visit(port: int, addresses: list[str]) -> list[float]:
-    """The seconds of each answer, to one user with one connection."""
+def visit(port: int, steps: list[tuple[str, str, float]]) -> list[tuple[str, float]]:
+    """One user, with one connection: for each kind, address and pause, the seconds of the answer."""
     times = []
     with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-        for address in addresses:
+        for kind, address, pause in steps:
+            time.sleep(pause)
             start = time.perf_counter()
             connection.request("GET", address)
             answer = connection.getresponse()
             answer.read()
-            times.append(time.perf_counter() - start)
+            times.append((kind, time.perf_counter() - start))
             if answer.status >= 400:
                 raise SystemExit(f"{address} gave {answer.status}.")
     return times
 
 
-def measure(app: psutil.Process, port: int, addresses: Addresses, rounds: int, scale: float) -> list[str]:
-    """Print a row for each kind, and give those that missed their target."""
-    processor = {}
-    for kind, count in ALONE.items():
-        before = sum(app.cpu_times()[:2])
-        visit(port, [addresses.draw(kind) for _ in range(count)])
-        processor[kind] = (sum(app.cpu_times()[:2]) - before) / count
+def measure(app: psutil.Process, port: int, addresses: Addresses, scale: float) -> list[str]:
+    """Print a row for each part and kind, and give those that missed their target."""
+    lab = [["search", "gene", "evidence"]] * 4 + [["rank"]]
+    chance = random.Random(0)
+    parts = [("alone", [[kind] * count]) for kind, count in ALONE.items()]
+    parts.append(("rush", [["search", "gene"] * 30] * USERS))
+    parts.append(
+        ("lab", [[kind for task in chance.sample(lab, len(lab)) for kind in task] for _ in range(USERS)])
+    )
 
-    plans = [["search", "gene"] * rounds for _ in range(USERS)]
-    for user, plan in enumerate(plans):
-        plan.insert(2 * rounds * user // USERS, "evidence")
-        plan.insert(2 * rounds * (USERS - user) // USERS, "rank")
-    visits = [[addresses.draw(kind) for kind in plan] for plan in plans]
-    times = defaultdict(list)
-    with ThreadPoolExecutor(USERS) as pool:
-        for plan, taken in zip(plans, pool.map(visit, [port] * USERS, visits), strict=True):
-            for kind, seconds in zip(plan, taken, strict=True):
-                times[kind].append(seconds)
-
-    print("kind\tprocessor s\trequests\tmedian s\t95% s\ttarget s")
+    print("part\tkind\trequests\tmedian s\t95% s\ttarget s\tprocessor s")
     missed = []
-    for kind, target in TARGETS.items():
-        median, high = np.quantile(times[kind], [0.5, 0.95])
-        print(f"{kind}\t{processor[kind]:.4f}\t{len(times[kind])}\t{median:.3f}\t{high:.3f}\t{target or ''}")
-        if target and high > target * scale:
-            missed.append(kind)
+    for part, plans in parts:
+        # A browser asks for the evidence as soon as it has the gene's page.
+        pauses = defaultdict(
+            float, dict.fromkeys(["search", "gene", "rank"], READING) if part == "lab" else {}
+        )
+        visits = [
+            [(kind, addresses.draw(kind), chance.uniform(0.5, 1.5) * pauses[kind]) for kind in plan]
+            for plan in plans
+        ]
+        times, before = defaultdict(list), sum(app.cpu_times()[:2])
+        with ThreadPoolExecutor(USERS) as pool:
+            for kind, seconds in chain(*pool.map(partial(visit, port), visits)):
+                times[kind].append(seconds)
+        processor = f"{(sum(app.cpu_times()[:2]) - before) / len(plans[0]):.4f}" if part == "alone" else ""
+        for kind, taken in sorted(times.items()):
+            median, high = np.quantile(taken, [0.5, 0.95])
+            target = TARGETS.get(kind, 0) * scale
+            print(
+                f"{part}\t{kind}\t{len(taken)}\t{median:.3f}\t{high:.3f}\t{target or ''}\t{processor}",
+                flush=True,
+            )
+            if target and high > target:
+                missed.append(f"{kind} ({part})")
     print(f"The app holds {app.memory_info().rss / 1e6:,.0f} MB.")
     return missed
 
@@ -113,7 +131,6 @@ def measure(app: psutil.Process, port: int, addresses: Addresses, rounds: int, s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--rounds", type=int, default=20, choices=range(1, 201), metavar="1..200")
     parser.add_argument("--scale", type=float, default=1)
     given = parser.parse_args()
     addresses = Addresses(given.out)
@@ -125,7 +142,7 @@ def main() -> None:
             if not port:
                 raise SystemExit("The app did not start.")
             print(f"The app was ready in {time.perf_counter() - start:.1f} s.")
-            missed = measure(psutil.Process(server.pid), port, addresses, given.rounds, given.scale)
+            missed = measure(psutil.Process(server.pid), port, addresses, given.scale)
         finally:
             server.send_signal(signal.SIGINT)
     if missed:

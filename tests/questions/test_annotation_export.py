@@ -7,7 +7,7 @@ from goatools.anno.gaf_reader import GafReader
 from goatools.anno.idtogos_reader import IdToGosReader
 from PIL import Image
 
-from geneloom.errors import GeneloomWarning, InputError
+from geneloom.errors import GeneloomWarning
 from geneloom.export.annotation_formats import StudyFacts
 from geneloom.export.annotations import AnnotationSet
 from geneloom.labels.ontology import Ontology
@@ -26,7 +26,7 @@ def pairs(table):
 
 def go_annotations(taxon=3702, namespace="molecular_function"):
     terms = pd.DataFrame({"term": [ROOT, REPAIR, BINDING], "name": ["root", "DNA repair", "ATP binding"]})
-    ontology = Ontology(terms.assign(parents=[[], [ROOT], []]), [])
+    ontology = Ontology(terms.assign(parents=[[], [ROOT], []], namespace=[None, None, namespace]), [])
     table = pd.DataFrame(
         [
             (
@@ -71,8 +71,7 @@ def go_annotations(taxon=3702, namespace="molecular_function"):
         ],
         columns="gene symbol description term name origin source evidence date precision basis".split(),  # noqa: SIM905
     )
-    namespaces = pd.Series([None, None, namespace])
-    return AnnotationSet(table, StudyFacts("my study", taxon, ontology, namespaces, 0.8, table[:0]))
+    return AnnotationSet(table, StudyFacts("my study", taxon, ontology, {}, 0.8, table[:0]))
 
 
 def test_goatools_reads_the_gaf_and_tells_predictions_apart(tmp_path):
@@ -93,7 +92,7 @@ def test_goatools_reads_the_gaf_and_tells_predictions_apart(tmp_path):
 def test_a_gaf_guesses_neither_species_nor_aspect(tmp_path):
     with pytest.warns(GeneloomWarning, match="unidentified species"):
         go_annotations(taxon=None).save(tmp_path / "a.gaf")
-    with pytest.raises(InputError, match=f"aspect of {BINDING}"):
+    with pytest.warns(GeneloomWarning, match=f"aspect of {BINDING}.* 1 of 3"):
         go_annotations(namespace=None).save(tmp_path / "b.gaf")
 
 

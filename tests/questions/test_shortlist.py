@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -7,6 +8,7 @@ from geneloom.config import Config
 from geneloom.errors import InputError
 from geneloom.questions.predictions import read_predictions
 from geneloom.questions.regions import GenePositions
+from geneloom.questions.shortlist import _clusters
 from geneloom.store.run_record import RunRecord
 
 
@@ -96,3 +98,10 @@ def test_locus_numbers_are_not_taken_for_bases():
         found.genes_in("g1_10..g2_10", str)
     with pytest.raises(InputError, match="no gene positions"):
         positions().genes_in("1", str)
+
+
+def test_families_and_clusters_do_not_chain():
+    rows = pd.DataFrame({"gene": list("abcde"), "basis": ["family transfer"] * 4 + ["network evidence"]})
+    places = pd.DataFrame({"chromosome": "1", "order": [0, 100, 102, 3, 4]}, rows["gene"])
+    # b is of a's family, c lies beside b, d beside a, and e has evidence of its own.
+    assert list(_clusters(rows, np.array([7, 7, 8, 9, 10]), places)) == [0, 0, 2, 0, 4]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from geneloom.errors import InputError
 from geneloom.labels.ontology import Ontology
@@ -20,12 +21,9 @@ CURATED, PREDICTED = "curated", "predicted"
 
 _GO = r"GO:\d{7}"
 _BIN = r"\d+(?:\.\d+)*"
-# Each aspect's namespace, its root, and the relation that GO gives a row that states none (GORULE:0000059).
-_ASPECTS = {
-    "P": ("biological_process", "GO:0008150", "acts_upstream_of_or_within"),
-    "F": ("molecular_function", "GO:0003674", "enables"),
-    "C": ("cellular_component", "GO:0005575", "located_in"),
-}
+_ASPECTS = {"biological_process": "P", "molecular_function": "F", "cellular_component": "C"}
+# What GO gives a row that states no relation (GORULE:0000059).
+_RELATIONS = {"P": "acts_upstream_of_or_within", "F": "enables", "C": "located_in"}
 _UNIDENTIFIED_TAXON = 32644
 _EXCEL_ROWS = 1_048_575
 _BREAKS = re.compile(r"[\t\r\n]+")
@@ -36,14 +34,14 @@ class StudyFacts:
     """What a format needs to know of the study.
 
     Attributes:
-        namespaces: That of each of the ontology's terms, if known.
+        aspects: P, F or C, for each source that was read for one aspect alone.
         unassigned: gene and term, for the genes that are only filed as unknown, as under MapMan's BIN 35.
     """
 
     study: str
     taxon: int | None
     ontology: Ontology
-    namespaces: pd.Series
+    aspects: dict[str, str]
     min_precision: float
     unassigned: pd.DataFrame
 
@@ -51,19 +49,21 @@ class StudyFacts:
 def gaf(table: pd.DataFrame, facts: StudyFacts) -> bytes:
     """GAF 2.2. A predicted row has the evidence code IEA, and is assigned by geneloom."""
     table = _of_kind(table, _GO, "GAF", "GO terms")
+    aspects = table["term"].map(_aspects(table, facts))
+    if aspects.isna().any():
+        fault = f"GAF needs the aspect of {table['term'][aspects.isna()].iloc[0]}, which the study lacks"
+        if aspects.isna().all():
+            raise InputError(f"{fault}. Add go-basic.obo as an ontology source, and run it again.")
+        warn(f"{fault}. Annotations left out for that reason: {aspects.isna().sum():,} of {len(table):,}.")
     if facts.taxon is None:
         warn("The GAF names an unidentified species. Give the study's [species] table its NCBI `taxon`.")
-    aspects = table["term"].map(_aspects(facts))
-    if aspects.isna().any():
-        raise InputError(
-            f"GAF needs the aspect of {table['term'][aspects.isna()].iloc[0]}, which the study lacks."
-            " Add go-basic.obo as an ontology source, and run it again."
-        )
     today, taxon = datetime.date.today().isoformat(), f"taxon:{facts.taxon or _UNIDENTIFIED_TAXON}"
     database = re.sub(r"[^\w.-]+", "_", facts.study)
-    rows = table.assign(aspect=aspects).fillna(
+    rows = table.assign(aspect=aspects)[aspects.notna()].fillna(
         {"symbol": table["gene"], "description": "", "source": "geneloom", "evidence": "", "date": ""}
     )
+    # In a GAF a bar parts the values of a list, and these columns take one value.
+    rows = rows.replace({"symbol": r"\|", "description": r"\|"}, "/", regex=True)
     header = [
         "!gaf-version: 2.2",
         f"!generated-by: geneloom {VERSION}",
@@ -75,7 +75,7 @@ def gaf(table: pd.DataFrame, facts: StudyFacts) -> bytes:
         [[line] for line in header]
         + [
             [
-                *(database, row.gene, row.symbol, _ASPECTS[row.aspect][2], row.term),
+                *(database, row.gene, row.symbol, _RELATIONS[row.aspect], row.term),
                 *(
                     f"{database}:{row.source}",
                     row.evidence or "IEA",
@@ -191,18 +191,19 @@ def _of_kind(table: pd.DataFrame, pattern: str, format: str, kind: str) -> pd.Da
             f"Choose one of {', '.join(fitting_formats(pd.Index(table['term'].unique())))}."
         )
     if not fits.all():
-        warn(f"{(~fits).sum():,} annotations are left out, since {format} holds only {kind}.")
+        warn(f"{format} holds only {kind}, which leaves out {(~fits).sum():,} of {len(fits):,} annotations.")
     return table[fits]
 
 
-def _aspects(facts: StudyFacts) -> dict[str, str]:
-    """P, F or C for each term whose namespace or root is known."""
+def _aspects(table: pd.DataFrame, facts: StudyFacts) -> dict[str, str]:
+    """P, F or C for each term that the ontology places, or that a source of one aspect gave."""
     ontology = facts.ontology
-    found: dict[str, str] = {}
-    for aspect, (namespace, root, _) in _ASPECTS.items():
-        below = ontology.lineage @ np.asarray(ontology.terms == root) & facts.namespaces.isna().to_numpy()
-        found |= dict.fromkeys(ontology.terms[below | facts.namespaces.isin([namespace]).to_numpy()], aspect)
-    return found
+    # With no labels, a term that the files do not place gets no branch by default.
+    branches = ontology.branches(sparse.csr_array((1, len(ontology.terms))))
+    given = zip(table["term"], table["source"].fillna(""), strict=True)
+    return {term: facts.aspects[source] for term, source in given if source in facts.aspects} | {
+        term: _ASPECTS[branch] for term, branch in zip(ontology.terms, branches, strict=True) if branch
+    }
 
 
 def _lines(rows: Iterable[Iterable[str]]) -> bytes:

@@ -15,7 +15,6 @@ from geneloom.questions.predictions import read_predictions
 from geneloom.questions.specific_annotations import specific_annotations
 from geneloom.store import names
 from geneloom.store.run_record import RunRecord
-from geneloom.store.tables import read_table
 
 COLUMNS = ["gene", "symbol", "description", "term", "name", "origin", "source", "evidence", "date"]
 _OF_PREDICTIONS = ["precision", "basis"]
@@ -101,7 +100,9 @@ def annotation_set(study: RunRecord, min_precision: float, only: str | None) -> 
         study=config.name,
         taxon=config.species[config.target].taxon,
         ontology=ontology,
-        namespaces=read_table(study.out, "terms")["namespace"],
+        aspects={
+            name: source.aspect for name, source in config.sources_of("annotations").items() if source.aspect
+        },
         min_precision=min_precision,
         unassigned=unassigned[["gene", "term"]][: 0 if only == PREDICTED else None],
     )

@@ -8,8 +8,6 @@ from html import escape
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from geneloom.errors import InputError
 from geneloom.ml.function.bases import BASES, FAMILY, TANDEM
@@ -175,16 +173,23 @@ def _with_relatives(
 
 
 def _clusters(rows: pd.DataFrame, groups: np.ndarray, positions: pd.DataFrame) -> np.ndarray:
-    """A number for each row, shared within a homolog group and along a run of close genes.
+    """For each row, the best row of its homolog group or of its run of close genes, which may be itself.
 
     Closeness joins only predictions that rest on a relative or a neighbour. Pieces of a split gene model
     often have no homolog group, and two neighbours with network evidence of their own are two findings.
     """
     places = positions.reindex(rows["gene"]).assign(row=np.arange(len(rows)))
     places = places[rows["basis"].isin([FAMILY, TANDEM]).to_numpy()].dropna().sort_values("order")
-    chromosomes, row = places["chromosome"].to_numpy(), places["row"].to_numpy()
-    close = (np.diff(places["order"]) <= TANDEM_GAP + 1) & (chromosomes[1:] == chromosomes[:-1])
-    _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    starts, ends = np.r_[np.arange(len(rows)), row[:-1][close]], np.r_[first[group_of], row[1:][close]]
-    links = sparse.csr_array((np.ones(len(starts)), (starts, ends)), (len(rows), len(rows)))
-    return connected_components(links, directed=False)[1]
+    apart = (places["order"].diff() > TANDEM_GAP + 1) | (places["chromosome"] != places["chromosome"].shift())
+    runs = dict(zip(places["row"], apart.fillna(True).cumsum(), strict=True))
+    # Only a row that stays takes in others. Else families and clusters would chain across the genome.
+    of_group: dict[int, int] = {}
+    of_run: dict[int, int] = {}
+    leaders = []
+    for row, group in enumerate(groups.tolist()):
+        run = runs.get(row, -1 - row)
+        leader = of_group.get(group, of_run.get(run, row))
+        if leader == row:
+            of_group[group] = of_run[run] = row
+        leaders.append(leader)
+    return np.array(leaders, int)

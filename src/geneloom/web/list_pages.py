@@ -17,7 +17,7 @@ from geneloom.web.drawings import list_network
 from geneloom.web.site import Site, TheSite, or_not_found
 from geneloom.web.uploads import MAX_BYTES, is_lasting
 
-ROWS_SHOWN = 500
+_CANDIDATES_SHOWN, _RANKED_SHOWN = 500, 200
 _LISTS = ("genes", "background")
 # A text box shows a list again only if a person could edit it there.
 _EDITABLE_BYTES = 100_000
@@ -63,7 +63,7 @@ def term(
         term=term,
         held_out=site.overview()["held_out"],
         shortlist=shortlist,
-        candidates=records(shortlist.candidates[:ROWS_SHOWN]) if shortlist else [],
+        candidates=records(shortlist.candidates[:_CANDIDATES_SHOWN]) if shortlist else [],
         fault=fault,
         lists=_shown_lists(request, site),
     )
@@ -83,7 +83,7 @@ def rank(
                 found = site.results.rank(file, tested, without=without, fdr=fdr)
     except InputError as error:
         return site.page(request, "rank.html", status=400, **form, found=None, fault=str(error))
-    best = found.ranking[:ROWS_SHOWN]
+    best = found.ranking[:_RANKED_SHOWN]
     about = site.results.describe([*best["gene"], *found.network["source"], *found.network["target"]])
     tables = {
         name: lambda name=name: getattr(found, name)
