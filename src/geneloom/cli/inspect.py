@@ -31,6 +31,8 @@ def inspect(
       geneloom inspect goa_arabidopsis.gaf.gz --kind annotations
       geneloom inspect edges.csv --kind network --set 'channel = "PCC"' --set 'min_weight = 0.7'
     """
+    from pydantic import ValidationError
+
     from geneloom.files import spreadsheet_safe
     from geneloom.loaders.facts import describe_reading
     from geneloom.loaders.read import inspect_file
@@ -44,7 +46,14 @@ def inspect(
         ) from error
     if fixed := sorted({"kind", "path"} & set(settings)):
         raise click.BadParameter(f"{fixed[0]} is given by FILE and --kind.", param_hint="--set")
-    table = inspect_file(file, kind, **{"format": format_name, "sheet": sheet, **settings})
+    try:
+        table = inspect_file(file, kind, **{"format": format_name, "sheet": sheet, **settings})
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, fault['loc'][1:2]))}: {fault['msg']}".lstrip(": ")
+            for fault in error.errors()
+        )
+        raise click.BadParameter("; ".join(faults), param_hint="--set") from error
     spreadsheet_safe(table.rows).to_csv(sys.stdout, sep="\t", index=False, lineterminator="\n")
     say(f"{file}: read {table.read}, kept {len(table.rows)}.")
     for reason, count in table.dropped.items():

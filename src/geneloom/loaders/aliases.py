@@ -48,7 +48,7 @@ def _read_names(grid: Grid) -> Table:
     if not roles.is_settled(grid, "alias"):
         free = [
             at
-            for at in roles.unused(grid)[: roles.MAX_CANDIDATES]
+            for at in roles.candidates(grid)
             if at not in grid.headed(_NO_NAMES) and not grid.share(at, f".*{GO}.*")
         ]
         columns = [at for at in free if at in grid.headed(_NAMES)] or [

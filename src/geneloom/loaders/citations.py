@@ -33,7 +33,7 @@ def _read_gene_articles(grid: Grid) -> Table:
 
 def _article_columns(grid: Grid) -> list[int]:
     """Those that say PMID. A heading such as reference_id may number articles in some other way."""
-    free = roles.unused(grid)[: roles.MAX_CANDIDATES]
+    free = roles.candidates(grid)
     if prefixed := [column for column in free if grid.share(column, rf"{PMID_PREFIX}\d+.*") > 0.5]:
         return prefixed
     numbered = [

@@ -22,7 +22,7 @@ def read_domains(path: Path, source: BaseSource) -> Table:
 
 
 def _read_gene_domains(grid: Grid) -> Table:
-    free = roles.unused(grid)[: roles.MAX_CANDIDATES]
+    free = roles.candidates(grid)
     coded = [column for column in free if grid.share(column, rf"\W*{ACCESSION}.*") > 0.5]
     headed = roles.by_heading(grid, f"{_DATABASE}(domain)?(id|accession|acc)?s?")
     second = [
@@ -33,7 +33,7 @@ def _read_gene_domains(grid: Grid) -> Table:
     domain = roles.required(
         grid, "domain", [column for column in headed if column in coded] or coded or headed or second
     )
-    roles.gene_column(grid, default=None if grid.header or domain > 1 else int(domain == 0))
+    roles.gene_column(grid, default=1 - domain if not grid.header and domain < 2 and grid.width < 4 else None)
     own = grid.headings[domain].removesuffix("id") if domain < len(grid.header) else ""
     names = roles.by_heading(grid, f"{own}(name|description)", f"({_DATABASE})?(name|(short)?description)")
     roles.assign(grid, name=names[:1])

@@ -43,9 +43,10 @@ def read_network(
         weight: object = [] if channel == NO_CHANNEL else int(channel) if channel.isdigit() else channel
         source = source.model_copy(update={"fields": {**source.fields, "weight": weight}})
     listed = [*(types or ()), *(directed if isinstance(directed, Sequence) else ())]
+    spellings = {name.lower(): name for name in listed}
     blocks, present = [], set()
     for table in read_blocks(path, source, read_edge_list):
-        table = _with_directions(_respelled(table, listed), directed)
+        table = _with_directions(_respelled(table, spellings), directed)
         present |= set(table.rows["type"].cat.categories)
         if types is not None:
             table = table.without(~table.rows["type"].isin(types), "another type")
@@ -58,13 +59,13 @@ def read_network(
     return join_blocks(blocks, path)
 
 
-def _respelled(table: Table, listed: Sequence[str]) -> Table:
-    """With the types that the source lists in the letter case that it gives them."""
-    if not listed:
+def _respelled(table: Table, spellings: dict[str, str]) -> Table:
+    """With each type in one letter case: that of `spellings`, which gains the commonest of each new type."""
+    types = table.rows["type"]
+    names = {name: spellings.setdefault(name.lower(), name) for name in types.value_counts().index}
+    if all(name == spelling for name, spelling in names.items()):
         return table
-    asked, types = {name.lower(): name for name in listed}, table.rows["type"]
-    spelling = {name: asked.get(name.lower(), name) for name in types.cat.categories}
-    return replace(table, rows=table.rows.assign(type=translate(types, spelling)))
+    return replace(table, rows=table.rows.assign(type=translate(types, names)))
 
 
 def _with_directions(table: Table, directed: bool | Sequence[str] | None) -> Table:

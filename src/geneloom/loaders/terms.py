@@ -34,7 +34,7 @@ _CURIE = r"\b(?!PMID|ECO:|GO_REF)[A-Za-z]+:[A-Za-z]*\d{4,}\b|\bEC:\d[\d.n-]*"
 """A code that names its ontology, and so means the same in every file."""
 _CODE = rf"{DOTTED}|[A-Za-z]+:[A-Za-z]*\d+"
 _CODE_ITEMS = re.compile(rf"[|;`]|///|(?<=[\])]),|,\s*(?=(?:{NEGATED})?(?:[PFC]:)?(?:{_CURIE}))")
-_DOTTED_ITEMS = re.compile(rf"\||///|;\s*(?={DOTTED}\b)|,\s*(?={DOTTED}(?:_|\s*[;,]|$)|\d+\.[\d.]+ )")
+_DOTTED_ITEMS = re.compile(rf"\||///|;\s*(?={DOTTED}\b)|,\s*(?={DOTTED}[.n\d-]*(?:_|\s*[;,]|$)|\d+\.[\d.]+ )")
 _INLINE_ASPECT = re.compile(r"^([PFC]):|GO_(\w+):|\^(\w+)\^")
 
 

@@ -31,7 +31,7 @@ def _is_standard(grid: Grid) -> bool:
 
 
 def _e_values(grid: Grid) -> list[int]:
-    return [column for column in grid.filled[2 : roles.MAX_CANDIDATES] if grid.share(column, _E_VALUE) > 0]
+    return [column for column in grid.filled[2:30] if grid.share(column, _E_VALUE) > 0]
 
 
 def _recognise(grid: Grid) -> bool:

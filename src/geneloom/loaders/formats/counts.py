@@ -1,4 +1,4 @@
-"""Read counts and TPM: STAR, HTSeq, featureCounts, Salmon, kallisto, RSEM and StringTie."""
+"""Read counts and TPM: STAR, HTSeq, featureCounts, Salmon, kallisto, RSEM, StringTie, Cufflinks."""
 
 from __future__ import annotations
 
@@ -72,16 +72,16 @@ def _read_featurecounts(grid: Grid) -> Matrix:
     )
 
 
-def _quantifier(name: str, title: str, gene: str, *others: str) -> Format:
-    """One sample's table with these headings and TPM."""
+def _quantifier(name: str, title: str, gene: str, other: str, values: str = "tpm") -> Format:
+    """One sample's table, which has these headings."""
 
     def read(grid: Grid) -> Matrix:
         roles.required(grid, "gene", grid.headed(gene)[:1])
-        column = roles.required(grid, "counts", grid.headed("tpm"))
+        column = roles.required(grid, "counts", grid.headed(values))
         scale: Scale = "linear" if column in grid.headed("tpm|fpkm") else "counts"
         return replace(read_one_sample(grid), scale=scale)
 
-    return Format(name, title, lambda grid: grid.has(gene, "tpm", *others), {"expression": read})
+    return Format(name, title, lambda grid: grid.has(gene, other, values), {"expression": read})
 
 
 STAR = Format("star", "STAR's read counts", _is_star, {"expression": _read_star})
@@ -95,4 +95,5 @@ FEATURECOUNTS = Format(
 SALMON = _quantifier("salmon", "Salmon's quant.sf", "name", "numreads")
 KALLISTO = _quantifier("kallisto", "kallisto's abundance.tsv", "targetid", "estcounts")
 RSEM = _quantifier("rsem", "RSEM's results", "geneid|transcriptid", "expectedcount")
-STRINGTIE = _quantifier("stringtie", "StringTie's gene abundances", "geneid", "coverage", "fpkm")
+STRINGTIE = _quantifier("stringtie", "StringTie's gene abundances", "geneid", "coverage")
+CUFFLINKS = _quantifier("cufflinks", "Cufflinks' fpkm_tracking", "trackingid", "fpkmconflo", "fpkm")

@@ -19,7 +19,7 @@ from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, split_lists
 
 _TYPE, _START, _END, _STRAND, _ATTRIBUTES = 2, 3, 4, 6, 8
-_GENE, _TRANSCRIPT, _PART = r"(\w+_|pseudo)?gene", "mRNA|transcript", "exon|CDS"
+_GENE, _TRANSCRIPT, _PART = r"(?i:(\w+_|pseudo)?gene)\.?", "(?i:mRNA|transcript)", "(?i:exon|CDS)"
 _PREFIX = "^(gene|rna|transcript)[:-]"
 """Ensembl and NCBI put a feature's type before its ID."""
 _NAMES = {
@@ -77,7 +77,10 @@ def _genes(grid: Grid) -> tuple[Grid, pd.Series]:
 def _names(grid: Grid, genes: Grid, ids: pd.Series) -> dict[str, pd.Series]:
     """The genes' other names by sort, under the genes' lines, with their transcripts and proteins."""
     fields = {"symbol": _first(_attribute(genes, "gene|gene_name"), _attribute(genes, "Name"))}
-    fields |= {field: split_lists(_attribute(genes, keys), ",") for field, keys in _NAMES.items()}
+    fields |= {
+        field: split_lists(_attribute(genes, keys), ",|%2C" if "locus_tag" in keys else ",")
+        for field, keys in _NAMES.items()
+    }
     fields |= cross_references(split_lists(_attribute(genes, "[Dd]b_?xref"), ","))
 
     lines = pd.Series(ids.index, ids.array).loc[lambda lines: ~lines.index.duplicated()]

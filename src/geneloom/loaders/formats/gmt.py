@@ -29,7 +29,7 @@ def _recognise(grid: Grid) -> bool:
 
 def _read(grid: Grid) -> Table:
     sets = grid.bare or grid
-    if grid.header and all(map(is_heading, grid.header)):
+    if grid.header and all(map(is_heading, filter(None, grid.header))):
         sets = grid
     roles.assign(grid, term=0)
     if not roles.is_settled(grid, "gene"):

@@ -13,7 +13,8 @@ from geneloom.loaders.tables.layout import series
 from geneloom.loaders.tables.numerals import NUMBER
 from geneloom.loaders.tables.text import is_named
 
-_GROUP = r"(?i)(OG|OCD|HOM|ORTHO|N\d+\.HOG|[CK]OG|GF|grp|group|cluster|fam(ily)?)([\W_][\w.]*)?\d\w*:?|\S+:"
+GROUP_ID = r"(?i:OG|OCD|HOM|ORTHO|N\d+\.HOG|[CK]OG|GF|grp|group|cluster|fam(?:ily)?)(?:[\W_][\w.]*)?\d\w*"
+"""How the programs and databases number their groups. OrthoMCL puts a colon after any name."""
 _LIST = r".*\S[\s,;]+\S.*"
 
 
@@ -29,7 +30,9 @@ def _are_named(grid: Grid) -> bool:
     if repeats and len(grid.filled) > 2:
         return False  # One gene on each row, with other columns beside it.
     has_members = repeats or grid.share(1, _LIST) > 0 or len(set(grid.lengths)) > 1
-    return grid.fits(0, _GROUP) or (has_members and grid.fits(0, r"\d{1,5}") and not grid.fits(1, r"\d+"))
+    return grid.fits(0, rf"{GROUP_ID}|\S+:") or (
+        has_members and grid.fits(0, r"\d{1,5}") and not grid.fits(1, r"\d+")
+    )
 
 
 def _read_named(grid: Grid) -> Table:

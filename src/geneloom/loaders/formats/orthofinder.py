@@ -11,15 +11,15 @@ from geneloom.loaders.tables.cells import Grid
 
 
 def _recognise(grid: Grid) -> bool:
-    # Other tables, of one gene on each row, also head their groups "Orthogroup".
-    is_long = (grid.has("species|organism") and not grid.has("orthologs")) or grid.has(
-        "(gene|protein|member)s?(id)?"
-    )
-    return (
-        not grid.chosen
-        and not is_long
-        and grid.headings[:1] in (["orthogroup"], ["hog"])
-        and grid.fits(0, r"(N\d+\.H)?OG\d+")
+    if (
+        grid.chosen
+        or grid.headings[:1] not in (["orthogroup"], ["hog"])
+        or not grid.fits(0, r"(N\d+\.H)?OG\d+")
+    ):
+        return False
+    # People make tables of one gene on each row from these, under the same first heading.
+    return not grid.has("(gene|protein|member)s?(id)?") and (
+        grid.has("orthologs") or not grid.has("species|organism")
     )
 
 
@@ -32,11 +32,17 @@ def _read(grid: Grid) -> Table:
     if grid.headings[1::2] == ["species", "orthologs"]:
         roles.assign(grid, species=1, gene=2, homolog=3)
         return pair_rows(grid)
+    first = 3 if grid.has("genetreeparentclade") else 1
+    species = [column for column in grid.filled if column >= first and roles.holds_ids(grid, column)]
+    if not species:
+        raise roles.ambiguity(grid, [], "group", "gene", cause="no column lists genes' IDs")
     # In a table of orthologues each row is a relation of its own, and an orthogroup may have many.
-    if len(grid.header) == 3 and ("__v__" in grid.path.name or grid.text(0).duplicated().any()):
+    if "__v__" in grid.path.name or grid.text(0).duplicated().any():
         roles.assign(grid, gene=1, homolog=2)
+        if len(species) > 2 or len(grid.header) < 3:
+            raise roles.ambiguity(grid, species, "gene", "homolog")
         return pair_rows(grid)
-    roles.assign(grid, group=0, gene=range(3 if grid.has("genetreeparentclade") else 1, len(grid.header)))
+    roles.assign(grid, group=0, gene=species)
     return species_group_rows(grid, grid.text(0))
 
 

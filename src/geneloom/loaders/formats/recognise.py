@@ -77,6 +77,7 @@ _DISTINCTIVE = (
         counts.KALLISTO,
         counts.RSEM,
         counts.STRINGTIE,
+        counts.CUFFLINKS,
     ),
     gmt.GMT,
 )

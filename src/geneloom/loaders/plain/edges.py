@@ -74,7 +74,13 @@ def _assign_ends(grid: Grid) -> None:
     source, target = grid.roles["source"][0], grid.roles["target"][0]
     if source == target:
         raise InputError(f"{grid.path}: one column was taken for both ends. Name both in `fields`.")
-    if "target" not in grid.chosen and grid.fits(target, NUMBER) and not grid.fits(source, r"\d+"):
+    has_scores = grid.fits(target, NUMBER) and not grid.fits(source, r"\d+")
+    has_labels = (
+        grid.fits(target, "[a-z]{3,}")
+        and not grid.share(source, "[a-z].*")
+        and target not in grid.headed(_TARGET)
+    )
+    if "target" not in grid.chosen and (has_scores or has_labels):
         raise roles.ambiguity(grid, [], "source", "target", cause="it has no second column of genes")
     for role, column in (("source", source), ("target", target)):
         roles.check_ids(grid, column, role)
@@ -91,7 +97,7 @@ def _assign_by_place(grid: Grid) -> None:
     """The first two columns, or the first and third around a type, unless a further one holds genes too."""
     missing = [role for role in ("source", "target") if not roles.is_settled(grid, role)]
     others = grid.headed("|".join([*_TYPE, *_WEIGHT]))
-    free = [column for column in roles.unused(grid)[: roles.MAX_CANDIDATES] if column not in others]
+    free = [column for column in roles.candidates(grid) if column not in others]
     if len(free) < len(missing):
         raise roles.ambiguity(grid, [], "source", "target", cause="it has no second column of genes")
     if len(missing) == 2 and len(free) > 2:
@@ -119,7 +125,11 @@ def _assign_by_place(grid: Grid) -> None:
 
 
 def _assign_details(grid: Grid) -> None:
-    roles.optional(grid, "directed", roles.by_heading(grid, "(is)?(directed|directional)"))
+    free = roles.candidates(grid)
+    if any(grid.share(column, r"\{.*weight.*") for column in free) and "weight" not in grid.chosen:
+        raise InputError(f"{grid.path} has its weights in braces. Use NetworkX's write_weighted_edgelist.")
+    stated = [column for column in free if grid.fits(column, "(?i)(un)?directed")]
+    roles.optional(grid, "directed", roles.by_heading(grid, "(is)?(directed|directional)") or stated)
     taxa = roles.by_heading(grid, f"({roles.TAXON})(interactor)?[12ab]?")
     roles.assign(grid, taxon=[column for column in taxa[:2] if grid.fits(column, r"\d+")])
     types = [column for column in roles.by_heading(grid, *_TYPE) if grid.share(column, NUMBER) < 0.5]
@@ -146,7 +156,7 @@ def _weight_columns(grid: Grid) -> list[int]:
     ]
     candidates = headed or [
         column
-        for column in roles.unused(grid)[: roles.MAX_CANDIDATES]
+        for column in roles.candidates(grid)
         if grid.share(column, NUMBER) > 0.5
         and column not in grid.headed(_NOT_WEIGHT)
         and not grid.fits(column, _REFERENCE)

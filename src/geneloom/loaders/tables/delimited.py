@@ -18,6 +18,8 @@ from geneloom.loaders.tables.cells import HEAD, Grid, matches
 # While lines are split, these stand for a delimiter and for a line break inside a quoted cell.
 _HELD_DELIMITER, _HELD_BREAK = "\x1f", "\x1e"
 _QUOTED = r'"(?:[^"]|"")*"'
+_INVISIBLE = re.compile("[\ufeff\u200b]|\x1b\\[[0-9;]*[mK]")
+"""Byte-order marks of joined files, spaces of no width, and a terminal's colours."""
 _COMMENT = r'^"?([#!]|```)'
 _SPREADSHEET_ERROR = r'^"?#(N/A|[A-Z/0]+[?!])'
 
@@ -27,8 +29,8 @@ def text_grids(path: Path, blocks: Iterator[str], skip: int) -> Iterator[Grid]:
     line, delimiter, width = 1, "", 0
     comments: list[str] = []
     for text in blocks:
-        if not text.isascii():
-            text = re.sub("[\ufeff\u200b]", "", unicodedata.normalize("NFC", text).replace("\xa0", " "))
+        if not text.isascii() or "\x1b" in text:
+            text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text).replace("\xa0", " "))
         *skipped, text = text.split("\n", max(skip + 1 - line, 0))
         line += len(skipped)
         if not delimiter:

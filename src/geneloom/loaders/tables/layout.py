@@ -18,13 +18,18 @@ _TITLE_ROWS = 20
 _JUDGED_COLUMNS = 50
 _EVIDENT = 20
 """So many cells of one shape show that a word above them, which has another, is their heading."""
-_HEADING = re.compile(
-    r"((gene|locus|orf|agi|protein|transcript|probe|node|interactor|symbol|name|alias|synonym|term|go|bin|code"
-    r"|pathway|function|class|category|label|complex|module|source|target|from|to|regulator|tf|bait|prey|weight"
-    r"|score|type|interaction|group|orthogroup|family|cluster|member|homolog|ortholog|query|subject|pmid|pubmed"
-    r"|article|year|domain|chr|chrom|chromosome|start|end|sample|time|description|identifier|accession"
-    r"|annotation|evidence|parent|child|stable|old|new|id)(e?s)?)+[12ab]?|(v|x|var|col|column)\d|[abuvxy]"
+_WORDS = (
+    "gene|locus|orf|agi|protein|transcript|probe|node|interactor|symbol|name|alias|synonym|term|go|bin|code"
+    "|pathway|function|class|category|label|complex|module|source|target|from|to|regulator|tf|bait|prey"
+    "|weight|score|type|interaction|group|orthogroup|hog|family|cluster|member|homolog|ortholog|orthologue"
+    "|query|subject|pmid|pubmed|article|year|domain|chr|chrom|chromosome|start|end|sample|time|description"
+    "|identifier|accession|annotation|evidence|parent|child|stable|old|new|id"
 )
+_HEADING = re.compile(
+    rf"(({_WORDS})(e?s)?)+|({_WORDS})*(gene|protein|node|interactor|locus|symbol|name|id)[12ab]"
+    r"|(v|x|var|col|column)\d|[abuvxy]"
+)
+"""The words that head columns. The last two forms are the names that R, pandas and NetworkX give."""
 
 
 def frame(grid: Grid, header: bool | None, *, has_title: bool) -> Grid:
@@ -146,7 +151,9 @@ def _judge(row: Row, below: Sequence[Row]) -> str:
 
     others = [(cell, column) for cell, column in pairs if not is_heading(cell)]
     ids = sum(shape(cell) in ("symbol", "accession") and _is_alike(cell, column) for cell, column in others)
-    if heads_numbers or headings > ids or (row and not row[0] and len(row) >= width and not ids):
+    heads_ids = bool(row) and len(row[0]) > 1 and is_heading(row[0]) and not _is_alike(*pairs[0])
+    has_corner = bool(row) and not row[0] and len(row) >= width and not ids
+    if (heads_numbers and (not ids or len(row) < width)) or headings > ids or heads_ids or has_corner:
         return "header"
     alike = [_is_alike(cell, column) or not column for cell, column in pairs]
     has_accession = any(
@@ -184,7 +191,7 @@ def _commented_header(grid: Grid, rows: list[Row]) -> Row:
     row = [cell.strip(' "') for cell in text.split(None if grid.delimiter == " " else grid.delimiter)]
     row, width = trimmed(row), median_high(map(len, rows))
     if grid.delimiter == " " and (
-        len(row) != width or (remark[1:2] == " " and not all(map(is_heading, row[:2])))
+        len(row) != width or (remark[1:2] == " " and not all(map(is_heading, row)))
     ):
         return []  # Any sentence falls apart at its spaces.
     is_table_wide = remark.startswith("#") and len(row) > max(width // 2, 1)

@@ -13,14 +13,21 @@ from geneloom.loaders.tables.cells import plain
 
 NOT_VALUES = re.compile(
     r"chr|chrom|chromosome|start|end|stop|strand|(gene|effective|eff|transcript|exon)?(length|width)(bp|kb)?"
-    r"|entrez.*|(ncbi)?geneid|description|time(point)?(h|hours|min|days)?|condition|rep(licate)?|batch|unnamed0"
+    r"|entrez.*|(ncbi)?geneid|description|unnamed0"
+    r"|time(point)?(h|hours|min|days)?|condition|rep(licate)?|batch"
 )
 """Numbers about a gene or a sample, whichever way the table lies."""
 
+_FOLD_CHANGE = re.compile(r"(?i)log.?2?.?fc(?![a-z])|fold.?change")
 _STATISTIC = re.compile(
-    r".*(foldchange|log2?fc|pvalue|pval|padj|adjp|qvalue|qval|fdr|basemean|lfcse|svalue).*|stat|teststat|aveexpr|logcpm|fc|lfc"
+    r"(?i)pvalue|basemean|lfcse|(?<![a-z])([pq].?val(ue)?s?|p.?adj(ust(ed)?)?|fdr)(?![a-z])"
 )
-_WITH_STATISTICS = re.compile(r"t|lr|z|se|sig(nificant)?|dispersion")
+_WITH_STATISTICS = re.compile(
+    r"t|lr|z|b?se|seb|l?fc|(test)?stat|aveexpr|logcpm|sig(nificant)?|dispersion|pct\d|(mean|avg|var).*|.*(var|sq)"
+)
+"""The other columns of DESeq2, edgeR, limma, Seurat and sleuth. Elsewhere these words may name samples."""
+_MIN_SAMPLES = 3
+"""Fewer columns beside a test's statistics are its coefficients or its groups' means."""
 _SUMMARY = re.compile(
     r"(row|gene)?(mean|median|average|avg|sum|total|stdev|variance)s?(expression|counts?|tpm|fpkm)?"
     r"|cluster(id)?|module|rank|gccontent|gweight|gorder|index"
@@ -34,27 +41,28 @@ _TRANSFORMED = re.compile(r"(?i)log|vst|voom|z.?score|ratio")
 def sample_columns(headings: Sequence[str], path: Path) -> list[int]:
     """Of the headings of a table's numbers, with genes in rows, those that are samples.
 
-    >>> sample_columns(["ctl", "salt", "log2FoldChange", "padj"], Path("de.csv"))
-    [0, 1]
+    >>> sample_columns(["ctl", "salt", "leaf_drought", "log2FoldChange", "padj"], Path("de.csv"))
+    [0, 1, 2]
     """
     words = [plain(heading) for heading in headings]
-    statistics = {at for at, word in enumerate(words) if _STATISTIC.fullmatch(word)}
-    if statistics:
-        # limma's B and edgeR's F are statistics only next to the others; elsewhere they may be samples.
-        is_limma, is_edger = "aveexpr" in words, "logcpm" in words
-        letters = {"b": is_limma, "f": is_limma or is_edger}
-        statistics |= {
-            at for at, word in enumerate(words) if _WITH_STATISTICS.fullmatch(word) or letters.get(word)
-        }
-    statistics |= {at for at, word in enumerate(words) if _SUMMARY.fullmatch(word)}
-    samples = [
+    tested = any(map(_FOLD_CHANGE.search, headings)) or {"pval", "qval"} <= set(words)
+    others = {
         at
-        for at, word in enumerate(words)
-        if at not in statistics and not (statistics and _WITH_SUMMARY.fullmatch(word))
-    ]
-    if not samples:
+        for at, heading in enumerate(headings)
+        if _STATISTIC.search(heading) or _FOLD_CHANGE.search(heading)
+    }
+    others |= {at for at, word in enumerate(words) if _SUMMARY.fullmatch(word)}
+    if others:
+        others |= {at for at, word in enumerate(words) if _WITH_SUMMARY.fullmatch(word)}
+    if tested:
+        letters = ("B", "F") if "aveexpr" in words else ("F",) if "logcpm" in words else ()
+        others |= {
+            at for at, word in enumerate(words) if _WITH_STATISTICS.fullmatch(word) or headings[at] in letters
+        }
+    samples = [at for at in range(len(headings)) if at not in others]
+    if len(samples) < (_MIN_SAMPLES if tested else 1):
         example = json.dumps(
-            [heading for heading in headings if re.search("(?i)fc$|fold", heading)][:2] or ["..."]
+            [headings[at] for at in samples] or [*filter(_FOLD_CHANGE.search, headings)] or ["..."]
         )
         raise InputError(
             f"{path} holds statistics ({', '.join(headings[:8])}) and no samples. Give each sample's "

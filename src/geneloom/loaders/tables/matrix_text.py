@@ -80,7 +80,7 @@ def _numeric_columns(grid: Grid) -> set[int]:
     cells = spread.block(*range(grid.width))
     numbers, missing = (
         matches(cells, pattern).reshape(len(spread), -1).sum(axis=0)
-        for pattern in (f"^({NUMBER})$", f"^({'|'.join(map(re.escape, MISSING))}|nan)$")
+        for pattern in (f"^[<>]? ?({NUMBER})( ?[±%*].*)?$", f"^({'|'.join(map(re.escape, MISSING))}|nan)$")
     )
     return set(np.flatnonzero(2 * numbers >= len(spread) - missing).tolist())
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +19,12 @@ from geneloom.loaders.tables.typed import parquet_grids, workbook_grids
 
 _TOTALS = r"(?i)((grand )?totals?|sum):?"
 _NO_TABLES = {
-    b">": 'FASTA, not a table. Use protein sequences as kind = "proteins"',
-    b"%%MatrixMarket": "a Matrix Market file, which has no gene or sample names. Save the matrix as h5ad",
-    b"\x89HDF": 'HDF5, not a table. Use an h5ad or GCTX file as kind = "expression"',
+    rb">": 'FASTA, not a table. Use protein sequences as kind = "proteins"',
+    rb"%%MatrixMarket": "a Matrix Market file, which has no gene or sample names. Save the matrix as h5ad",
+    rb"\x89HDF": 'HDF5, not a table. Use an h5ad or GCTX file as kind = "expression"',
+    rb'(?i)\*vertices|\*network|graph\s*\[|creator "|(strict )?(di)?graph\b.*\{': (
+        "a graph in Pajek, GML or DOT, not a table. Export a list of its edges"
+    ),
 }
 
 
@@ -36,7 +40,7 @@ def stream_grids(
     sheet, skip, header = (source.sheet, source.skip, source.header) if source else (None, None, None)
     start = signature(path)
     for magic, description in _NO_TABLES.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             raise InputError(f"{path} is {description}.")
     if sheet is not None and not start.startswith((ZIP, XLS)):
         raise InputError(f"{path} is no workbook, so it has no sheet {sheet}. Remove `sheet`.")

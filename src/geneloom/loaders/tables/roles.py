@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from geneloom.errors import InputError, suggest
+from geneloom.loaders.identifiers.resolver import looks_like_locus
 from geneloom.loaders.tables.cells import Column, Grid, plain
 from geneloom.loaders.tables.layout import series
 from geneloom.loaders.tables.numerals import NUMBER
@@ -25,11 +26,11 @@ GENE = (
 )
 """Headings of a column of genes, best first."""
 TAXON = "(ncbi)?tax(on|onomy)?(id)?|organismid"
-MAX_CANDIDATES = 50
-"""Only so many columns of a table are judged by their cells."""
 
+_JUDGED = 50
 _LISTS = ("term", "alias", "counts", "domain", "qualifier")
 _SHOWN = 12
+_WORDS = r".*[^\s,;|/] +[^\s,;|/].*"
 
 
 def named(grid: Grid, column: Column) -> int:
@@ -88,6 +89,11 @@ def unused(grid: Grid) -> list[int]:
     return [column for column in grid.filled if column not in taken]
 
 
+def candidates(grid: Grid) -> list[int]:
+    """Those of the `unused` columns that are judged by their cells."""
+    return unused(grid)[:_JUDGED]
+
+
 def by_heading(grid: Grid, *patterns: str) -> list[int]:
     """The columns without a role whose heading fits the earliest pattern that fits any."""
     taken = set(grid.filled) - set(unused(grid))
@@ -95,18 +101,18 @@ def by_heading(grid: Grid, *patterns: str) -> list[int]:
     return next(filter(None, matches), [])
 
 
-def optional(grid: Grid, role: str, candidates: Sequence[int]) -> int | None:
-    """Give a role the user's column, else the only candidate, else none. Several candidates are refused."""
+def optional(grid: Grid, role: str, fitting: Sequence[int]) -> int | None:
+    """Give a role the user's column, else the only one that fits, else none. Several are refused."""
     if not is_settled(grid, role):
-        if len(candidates) > 1:
-            raise ambiguity(grid, candidates, role)
-        assign(grid, **{role: candidates})
+        if len(fitting) > 1:
+            raise ambiguity(grid, fitting, role)
+        assign(grid, **{role: fitting})
     return column_of(grid, role)
 
 
-def required(grid: Grid, role: str, candidates: Sequence[int]) -> int:
+def required(grid: Grid, role: str, fitting: Sequence[int]) -> int:
     """As `optional`, for a role that the reader cannot do without."""
-    if (column := optional(grid, role, candidates)) is None:
+    if (column := optional(grid, role, fitting)) is None:
         raise ambiguity(grid, [], role)
     return column
 
@@ -122,13 +128,19 @@ def text_of(grid: Grid, role: str) -> pd.Series | None:
 
 
 def holds_ids(grid: Grid, column: int) -> bool:
-    """Whether a column may hold genes or lists of them: not prose, scores, flags or one repeated label."""
+    """Whether a column may hold genes or lists of them: not prose, scores, flags or a few repeated labels."""
     cells = grid.sample(column)
-    is_varied = len(set(cells)) > min(len(cells) / 20, 3) and grid.share(column, r"\d{1,2}|.") < 0.9
+    is_varied = len(cells) == 1 or len(set(cells)) > min(max(len(cells) / 20, 1), 3)
     is_fraction = grid.share(column, NUMBER) > 0.5 > grid.share(column, r"\d+")
-    return (
-        (is_varied or len(cells) == 1) and not is_fraction and grid.share(column, r"\S+( ?[,;|] ?\S+)*") > 0.5
+    return is_varied and not (
+        is_fraction or grid.fits(column, r"\d{1,2}|.|[a-z]+") or grid.share(column, _WORDS) > 0.5
     )
+
+
+def holds_loci(grid: Grid, column: int) -> bool:
+    """Whether most of a column's cells start with an ID that is plainly a genome project's locus."""
+    cells = grid.sample(column)[:200]
+    return sum(bool(looks_like_locus(cell.partition(",")[0])) for cell in cells) > len(cells) / 2
 
 
 def share_ids(grid: Grid, first: int, second: int) -> bool:
@@ -145,7 +157,7 @@ def gene_column(grid: Grid, *, default: int | None = None) -> int:
         # Beside another column of genes, whole numbers under "ID" count the rows.
         headed = [at for at in headed if grid.headings[at] != "id" or not grid.fits(at, r"\d+")]
         headed = headed or by_heading(grid, *GENE[2:]) or by_heading(grid, "id")
-        free = unused(grid)[:MAX_CANDIDATES]
+        free = candidates(grid)
         others = (
             [default] if default in free else [at for at in free if len(free) == 1 or holds_ids(grid, at)]
         )
@@ -160,25 +172,25 @@ def check_ids(grid: Grid, column: int, role: str) -> None:
     faults = {
         r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?|\d[eE]-\d+": "holds numbers, not genes",
         r"GO:\d{7}.*": "holds GO terms, not genes",
-        r".*[^\s,;|/] +[^\s,;|/].*": "holds several words in a cell, as if separators were mixed",
+        _WORDS: "holds several words in a cell, as if separators were mixed",
     }
     for pattern, fault in faults.items():
         if grid.share(column, pattern) > 0.5:
             raise ambiguity(grid, [], role, cause=f"column {grid.label(column)} {fault}")
 
 
-def ambiguity(grid: Grid, candidates: Sequence[int], *roles: str, cause: str = "") -> InputError:
+def ambiguity(grid: Grid, fitting: Sequence[int], *roles: str, cause: str = "") -> InputError:
     """The refusal of a table whose columns do not settle some roles, with the line of TOML that does."""
     what = " and the ".join(roles)
-    if len(candidates) >= len(roles):
+    if len(fitting) >= len(roles):
         cause = cause or f"more than one column could be the {what}"
-        example: list[Any] = [grid.label(column) for column in candidates]
+        example: list[Any] = [grid.label(column) for column in fitting]
     else:
         cause, example = cause or f"it has no column for the {what}", ["..."] * len(roles)
     fields = {role: choice for role, choice in grid.chosen.items() if role != "weight"}
     fields |= dict(zip(roles, example, strict=False))
     line = ", ".join(f"{role} = {json.dumps(choice, ensure_ascii=False)}" for role, choice in fields.items())
-    return refusal(grid, candidates or range(grid.width), cause, f"fields = {{ {line} }}")
+    return refusal(grid, fitting or range(grid.width), cause, f"fields = {{ {line} }}")
 
 
 def refusal(grid: Grid, columns: Iterable[int], cause: str, *settings: str) -> InputError:
