@@ -45,7 +45,7 @@ def stored(tmp_path_factory):
     """The folder of a stopped study whose graph holds one note."""
     out = tmp_path_factory.mktemp("stored") / "a stüdy: #1"
     take_folder(out, "stored")
-    write_json(out / "run.json", {"name": "stored"})
+    write_json(out / "run.json", {"name": "stored", "study": {"target": "moss"}})
     with connect(out) as database:
         database.write("CREATE (:Note {text: 'kept'})")
     return out

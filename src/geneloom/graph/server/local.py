@@ -28,6 +28,8 @@ START_SECONDS = 900.0
 """How long a start may take. It replays the transaction log if the server was killed."""
 HANDOVER_SECONDS = 10.0
 """How long the keeper of a server that has ended may take to follow it."""
+EXEC_SECONDS = 2.0
+"""How long a process may show no command line, as it does for a moment while its program starts."""
 
 
 @dataclass(frozen=True)
@@ -197,8 +199,14 @@ class Server:
 
     def _is_alive(self, run: Process) -> bool:
         # The ID alone may by now be another program's, or that of the study that this one is a copy of.
+        deadline = time.monotonic() + EXEC_SECONDS
         try:
-            return home_argument(self.home) in psutil.Process(run.pid).cmdline()
+            process = psutil.Process(run.pid)
+            while not (words := process.cmdline()) and keeper.is_alive(run.pid):
+                if time.monotonic() > deadline:
+                    break
+                time.sleep(0.01)
+            return home_argument(self.home) in words
         except psutil.Error:
             return False
 
