@@ -9,11 +9,10 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_the_command_reference_is_current():
-    made = subprocess.run(
-        [sys.executable, ROOT / "scripts/command_reference.py"], capture_output=True, text=True
-    )
-    assert made.stdout == (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize(("script", "page"), [("command", "commands"), ("python", "python")])
+def test_the_generated_references_are_current(script, page):
+    made = subprocess.run([sys.executable, ROOT / f"scripts/{script}_reference.py"], capture_output=True)
+    assert made.stdout == (ROOT / f"docs/reference/{page}.md").read_bytes()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

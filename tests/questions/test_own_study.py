@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from geneloom import Study
 from geneloom.cli import main
-from geneloom.errors import DatabaseError, InputError
+from geneloom.errors import DatabaseError, GeneloomWarning, InputError
 from geneloom.files import read_tsv
 from geneloom.simulation import simulate
 
@@ -57,7 +57,7 @@ def study(tmp_path_factory, _running_database):
 
 def test_later_annotations_are_never_evidence_and_reference_ones_are(study):
     later = set(read_tsv(study.data / "later.tsv", text=("term",))["gene"])
-    pairs = pd.read_parquet(study.out / "homologs.parquet")
+    pairs = pd.read_parquet(study.out / "homologs.parquet")[["gene", "homolog"]]
     gene, homolog = pairs[pairs["gene"].isin(later) & (pairs["homolog"] < "REF0000060")].iloc[0]
     found = study.explain(gene, "1.1", paths=100)
     paths = {layer.layer: layer.paths for layer in found.layers}
@@ -101,7 +101,7 @@ def test_embeddings_come_with_their_genes(study, tmp_path):
     ("change", "fault"),
     [({"key": None}, "half loaded"), ({"key": "other", "owner": "other"}, "another output folder")],
 )
-def test_a_graph_that_is_not_the_studys_whole_one_is_refused_but_can_be_mended(study, capsys, change, fault):
+def test_a_graph_that_is_not_the_studys_whole_one_is_refused_but_can_be_mended(study, change, fault):
     [stored] = study.query("MATCH (s:GeneloomStudy) RETURN properties(s) AS s")["s"]
     update = "MATCH (s:GeneloomStudy) SET s += $new"
     study.query(update, {"new": change}, write=True)
@@ -114,8 +114,8 @@ def test_a_graph_that_is_not_the_studys_whole_one_is_refused_but_can_be_mended(s
             with pytest.raises(DatabaseError, match=fault):
                 ask()
     finally:
-        study.query(update, {"new": stored}, write=True)
-    assert fault in capsys.readouterr().err
+        with pytest.warns(GeneloomWarning, match=fault):
+            study.query(update, {"new": stored}, write=True)
     assert len(study.query("overview"))
 
 

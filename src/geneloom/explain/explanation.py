@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import asdict, dataclass
+from html import escape
 
 from geneloom.explain.domain_check import Verdict
 from geneloom.explain.tracer import EvidencePath
@@ -114,6 +116,13 @@ class Explanation:
         body = self._reasons(self.asked) if self.asked else self._profile()
         how = f"Run `{self.start_first}`, then open" if self.start_first else "Open"
         return "\n".join([*lines, "", *body, "", f"{how} this link to see it in Neo4j Browser:", self.link])
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the text, with articles and Neo4j Browser as links."""
+        text = escape(str(self).removesuffix(self.link))
+        text = re.sub(r"https://pubmed\.ncbi\.nlm\.nih\.gov/\d+/", r'<a href="\g<0>">\g<0></a>', text)
+        link = f'<a href="{escape(self.link)}">Neo4j Browser</a>'
+        return f'<pre style="white-space: pre-wrap">{text}{link}</pre>'
 
     def _profile(self) -> list[str]:
         lines = ["Annotations" if self.annotations else "No annotations."]
