@@ -27,6 +27,7 @@ from geneloom.loaders.terms import (
     unwrap,
 )
 
+_RELATIONS = {"": "is_a", "isa": "is_a", "partof": "part_of"}
 _HEADINGS = {
     "parent": ("isa|parents?(go|term)?(ids?|terms?)?",),
     "part_of": ("partof",),
@@ -110,9 +111,8 @@ def _read_term_table(grid: Grid) -> Table:
         items = items[~items.isin(MISSING)]
         return pd.DataFrame({"term": terms.loc[items.index], "parent": items})
 
-    relations = text("relation").map(
-        lambda word: {"": "is_a", "isa": "is_a", "partof": "part_of"}.get(plain(word))
-    )
+    words = text("relation")
+    relations = words.map({word: _RELATIONS.get(plain(word)) for word in words.unique()})
     parents = pd.concat(
         [
             links("parent").join(relations.rename("relation")).dropna(),

@@ -54,6 +54,8 @@ def unwrap(cell: str) -> str:
     >>> unwrap("['a', 'b']"), unwrap('c("a", "b")'), unwrap("[]"), unwrap("a;b;")
     ('a|b', 'a|b', '', 'a;b')
     """
+    if not cell.endswith((")", "]", "}")):
+        return cell.strip(";,| ")
     if match := re.fullmatch(r"""(?:[\[{(]|c\()\s*(["'].*["'],?|)\s*[\]})]|character\(0\)|set\(\)""", cell):
         return "|".join(item[1:-1] for item in re.findall(r"""'[^']*'|"[^"]*\"""", match[1] or ""))
     return re.sub(r"^\[([^\[\]]*)\]$", r"\1", cell).strip(";,| ")
@@ -174,7 +176,7 @@ def check_term_names(tables: Iterable[pd.DataFrame], where: object) -> None:
 
 def dotted_parents(codes: list[str], path: Path) -> pd.DataFrame | None:
     """The hierarchy of codes such as 20.1.7, up to their roots; None for other codes."""
-    dotted = [code for code in codes if re.fullmatch(DOTTED, code)]
+    dotted = [code for code in codes if code[:1].isdigit() and re.fullmatch(DOTTED, code)]
     if len(dotted) <= len(codes) / 2:
         return None
     above = {}

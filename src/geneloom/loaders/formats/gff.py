@@ -46,7 +46,7 @@ def _first(*columns: pd.Series) -> pd.Series:
 
 
 def _decoded(values: pd.Series) -> pd.Series:
-    return pd.Series([unquote(value) for value in values], values.index, object)
+    return pd.Series([unquote(value.replace("%20", " ")) for value in values.tolist()], values.index, object)
 
 
 def _genes(grid: Grid) -> tuple[Grid, pd.Series]:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
-
-import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from geneloom.errors import InputError
 from geneloom.loaders.table import Table
@@ -14,7 +11,7 @@ from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, split_lists
 
 PMID_PREFIX = r"(?i:PMID:? ?|PubMed:? ?|https?://\S*(?:pubmed|/med)\S*/)"
-_PMID = re.compile(rf"{PMID_PREFIX}?([1-9]\d{{0,8}})(?:[.,]0|/)?")
+_PMID = rf"^[\[']*{PMID_PREFIX}?(?P<number>[1-9]\d{{0,8}})(?:[.,]0|/)?[\]']*$"
 
 
 def citation_rows(grid: Grid) -> Table:
@@ -25,9 +22,9 @@ def citation_rows(grid: Grid) -> Table:
             f"{grid.path}: the PubMed IDs are formatted as quantities. Format the column as text."
         )
     cells = split_lists(grid.text(article), r"[|;] ?|, |,0$|,")
-    places, distinct = pd.factorize(cells)
-    found = (_PMID.fullmatch(unicodedata.normalize("NFKC", cell).strip("[]'")) for cell in distinct)
-    articles = pd.Series(np.array([match and match[1] for match in found], object)[places], cells.index)
+    normal = pc.utf8_normalize(pa.array(cells.to_numpy(), pa.string()), "NFKC").dictionary_encode()
+    found = pc.struct_field(pc.extract_regex(normal.dictionary, _PMID), "number")
+    articles = found.take(normal.indices).to_pandas().set_axis(cells.index)
     table = Table.of(gene=grid.text(*grid.roles["gene"]).loc[cells.index], article=articles)
     if (year := roles.column_of(grid, "year")) is not None:
         years = grid.categories(year).str.extract(r"^(\d{4})", expand=False).astype("category")

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from geneloom.loaders.table import MISSING
 from geneloom.loaders.tables.numerals import parse_numbers
 
-HEAD = 200
+HEAD = 80
 """The rows that tell a table's delimiter and header."""
 _SAMPLE = 500
 

@@ -79,9 +79,10 @@ def _hold_quoted(text: str, delimiter: str, width: int) -> str:
     Most tab-separated formats have no quoting, so two stray quotes may enclose other cells. Those are told
     by the table's width: a quoted cell never holds a whole row, nor a tab that its line needs.
     """
-    if not delimiter:
-        return text
     mark = f"{delimiter}\n"
+    # Quotes that protect nothing are the usual sort, and Arrow rules the others out many times faster.
+    if not delimiter or not matches(pa.array([text]), f'(^|[{mark}]) ?"([^"{mark}]|"")*[{mark}]')[0]:
+        return text
     opening = rf'"(?:(?<![^{mark}]")|(?<=[{mark}] "))'
     cell = re.compile(rf'{opening}(?:[^"{mark}]|"")*+[{mark}](?:[^"]|"")*+"(?= *(?:[{mark}]|\Z))')
 

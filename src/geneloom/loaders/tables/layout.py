@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from statistics import median_high
 
 from geneloom.loaders.identifiers.resolver import looks_like_locus
@@ -15,7 +16,7 @@ from geneloom.loaders.tables.numerals import NUMBER
 Row = list[str]
 
 _TITLE_ROWS = 20
-_JUDGED_COLUMNS = 50
+_JUDGED_COLUMNS = 30
 _EVIDENT = 20
 """So many cells of one shape show that a word above them, which has another, is their heading."""
 _WORDS = (
@@ -58,6 +59,7 @@ def frame(grid: Grid, header: bool | None, *, has_title: bool) -> Grid:
     return replace(grid[start + 1 :], header=trimmed(names))
 
 
+@lru_cache(maxsize=4096)
 def is_heading(cell: str) -> bool:
     """Whether a cell is made of the words that head columns, or ends as "Entrez ID" does.
 
@@ -69,6 +71,7 @@ def is_heading(cell: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def shape(cell: str) -> str:
     """The coarse sort of a cell, which the cells of one column share."""
     if re.fullmatch(NUMBER, cell):
