@@ -16,7 +16,6 @@ from geneloom.files import DEFAULT_OUT
 from geneloom.layer_paths import definitions
 from geneloom.ml.scheduler import scheduled
 from geneloom.pipeline import load
-from geneloom.pipeline.account import require_layer
 from geneloom.pipeline.embed import embed_layers
 from geneloom.pipeline.expression import study_stages as expression
 from geneloom.pipeline.function import FunctionRun
@@ -101,7 +100,6 @@ class Study(Results):
         """Read and join the sources with no database: an account of them, and the IDs that did not match."""
         joined, account = load.read(self.config, self.data)
         definitions(self.config, account)
-        require_layer(self.config, account)
         if self.config.expression:
             from geneloom.pipeline.expression.section import files_named
 

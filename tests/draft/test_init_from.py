@@ -61,6 +61,16 @@ def test_samples_become_one_source_and_the_undecided_become_comments(tmp_path, i
     assert re.search(r"# Left out\. It could not be told[^=]*# kind = \"\"\n# path = .*shopping", text)
 
 
+def test_check_says_where_to_get_evidence_and_fails_without_a_layer(tmp_path):
+    (tmp_path / "go.tsv").write_text("".join(f"{gene}\tGO:0000001\n" for gene in GENES))
+    path = str(tmp_path / "study.toml")
+    assert CliRunner().invoke(main, ["init", path, "--from", str(tmp_path)]).exit_code == 0
+    result = CliRunner().invoke(main, ["check", path, "--unmatched", str(tmp_path / "unmatched.tsv")])
+    assert result.exit_code == 1
+    assert "20 read, 20 kept" in result.stdout
+    assert re.search("no layer would result(?s:.*)network: STRING", result.stderr)
+
+
 def test_a_folder_without_data_is_refused_and_nothing_is_written(tmp_path):
     result = CliRunner().invoke(main, ["init", str(tmp_path / "s.toml"), "--from", str(tmp_path)])
     assert "no file that can be a source" in result.stderr
@@ -71,12 +81,13 @@ def test_a_folder_without_data_is_refused_and_nothing_is_written(tmp_path):
     ("genes", "strangers"),
     [
         (["YAL001C", "YBR002W", "YPL110C", "YAL068W-A", "YDR034C-D", "YBR200W-A"], ["TFC3", "YAL001"]),
+        ([f"AT{c}G{n:05}" for c in "1MC" for n in range(10, 900, 10)], ["EMB2004", "MYB101"]),
         (["Tb927.1.100", "Tb927.10.1230", "Tb927.2.20"], ["Tb927.1"]),
         (["Soltu.DM.02G013810", "Soltu.DM.12G000010", "Soltu.DM.01G000020"], ["SoltuxDMx02G013810"]),
     ],
 )
 def test_a_pattern_fits_its_genes_and_no_strangers(genes, strangers):
-    fits = re.compile(pattern_for(genes)).fullmatch
+    fits = re.compile(pattern_for(genes + strangers * (len(genes) > 100))).fullmatch
     assert [name for name in genes + strangers if fits(name)] == genes
 
 

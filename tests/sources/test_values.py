@@ -92,7 +92,6 @@ def test_a_gff_translates_proteins_old_tags_and_symbols(tmp_path, species):
         ),
         ({"sources": {"a": source("homologs", {"gene": [A], "homolog": [B]}, best_hits=3)}}, "best_hits"),
         ({"chromosome_window": 3}, "chromosome_window has no effect"),
-        ({"sources": {"a": source("annotations", {"gene": [A], "term": "1.1"})}}, "no layer would result"),
     ],
 )
 def test_check_refuses_what_can_have_no_effect(change, message):

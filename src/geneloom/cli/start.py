@@ -78,7 +78,7 @@ def check(study_file: Path, data: Path | None, unmatched: Path) -> None:
     \b
     geneloom check study.toml --data downloads
     """
-    from geneloom.pipeline.account import describe, lacking
+    from geneloom.pipeline.account import describe, lacking, require_layer
     from geneloom.study import Study
 
     if unmatched.exists() and not unmatched.read_bytes().startswith(UNMATCHED_HEADER.encode()):
@@ -88,6 +88,7 @@ def check(study_file: Path, data: Path | None, unmatched: Path) -> None:
     study = Study(study_file, data)
     account, ids = study.check()
     click.echo(describe(account))
+    require_layer(study.config, account)
     if (kinds := lacking(study.config)) and not study.config.expression:
         click.echo("\n".join(["evidence that the study lacks, and where to get it:", *kinds]))
     if len(ids) or unmatched.exists():

@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 MIN_COVERAGE = 0.95
 """A pattern that fits fewer of the genes would drop real ones, as where genes go by their symbols."""
-MIN_SERIES, MIN_SERIES_SHARE = 3, 0.001
-"""Fewer IDs of one form than this are strays, such as a symbol or a spike-in."""
-MIN_DIGITS = 3
-"""Symbols have shorter numbers than this."""
+MIN_SERIES, MIN_PADDED_SHARE = 3, 0.001
+"""Fewer IDs of one form than this are strays, such as spike-ins."""
+MIN_UNPADDED_SHARE = 0.05
+"""Without leading zeros, a smaller series may be a family's symbols: MYB1 to MYB124."""
 MAX_SERIES = 8
 MAX_LISTED_WORDS = 4
 
+_PADDED = re.compile(r"(?<!\d)0\d\d")
 _RUN = re.compile(r"\d+|[A-Za-z]+|.")
 
 
@@ -26,11 +27,19 @@ def pattern_for(genes: Collection[str]) -> str | None:
     >>> print(pattern_for(["g1", "g25", "g310"]), pattern_for(["TP53", "MDM2", "CDK4"]))
     g\d+ None
     """
-    by_form = defaultdict(list)
+    padded = {form_of(gene) for gene in genes if _PADDED.search(gene)}
+    by_form, by_letters = defaultdict(list), defaultdict(list)
     for gene in genes:
-        by_form[form_of(gene)].append(_RUN.findall(gene))
-    least = max(MIN_SERIES, MIN_SERIES_SHARE * len(genes))
-    series = [members for members in by_form.values() if len(members) >= least and _is_numbered(members)]
+        if (form := form_of(gene)) in padded:
+            by_form[form].append(_RUN.findall(gene))
+        elif re.search(r"\d", gene):
+            by_letters[re.sub(r"\d+", "9", gene)].append(_RUN.findall(gene))
+    series = [
+        members
+        for groups, share in ((by_form, MIN_PADDED_SHARE), (by_letters, MIN_UNPADDED_SHARE))
+        for members in groups.values()
+        if len(members) >= max(MIN_SERIES, share * len(genes))
+    ]
     series = sorted(series, key=lambda members: (-len(members), min(members)))[:MAX_SERIES]
     if not series or sum(map(len, series)) < MIN_COVERAGE * len(genes):
         return None
@@ -38,13 +47,8 @@ def pattern_for(genes: Collection[str]) -> str | None:
 
 
 def form_of(gene: str) -> str:
-    """What the IDs of one series share: AA9A9 for AT1G01010."""
-    return re.sub(r"\d+", "9", re.sub("[A-Za-z]", "A", gene))
-
-
-def _is_numbered(members: list[list[str]]) -> bool:
-    numbers = (run for runs in members for run in runs if run.isdigit())
-    return any(len(number) >= MIN_DIGITS for number in numbers)
+    """What the IDs of a series with leading zeros share: AA9A99999 for AT1G01010."""
+    return re.sub(r"\d", "9", re.sub("[A-Za-z]", "A", gene))
 
 
 def _any_of(runs: Sequence[str]) -> str:

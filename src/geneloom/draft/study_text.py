@@ -12,6 +12,7 @@ from geneloom.draft.arrange import TARGET, Patterns, arrange
 from geneloom.draft.candidate import Candidate
 from geneloom.draft.survey import survey
 from geneloom.errors import InputError
+from geneloom.progress import say
 
 WIDTH = 110
 
@@ -27,6 +28,7 @@ def draft_study(folders: Sequence[Path], home: Path) -> Draft:
     """Recognise the files in some folders, for a study file that will lie in the folder `home`."""
     folders = [folder.resolve() for folder in folders]
     candidates = survey(folders)
+    say("Joining the files")
     patterns = arrange(candidates)
     used = [own for own in candidates if own.table is not None]
     if not used:
@@ -54,6 +56,8 @@ def _species(patterns: Patterns) -> Iterator[str]:
         yield f"[species.{species}]"
         if pattern:
             yield from _comment("Worked out from the IDs that the files share. Other IDs are no genes.")
+            if "|" in pattern:
+                yield from _comment("If its series are two gene models of one genome, keep only one of them.")
             yield f"pattern = {_toml(pattern)}"
         else:
             yield from _comment("The IDs form no numbered series, so there is no `pattern`: each is a gene.")

@@ -8,7 +8,6 @@ from typing import Any
 from geneloom.config import Config
 from geneloom.errors import StudyError
 from geneloom.loaders.spec import Subject
-from geneloom.progress import say
 from geneloom.sources.registry import CLASSES
 
 
@@ -46,5 +45,4 @@ def require_layer(config: Config, account: Mapping[str, Any]) -> None:
     """Refuse a study that links no genes, unless it is one of expression inference."""
     if not (account["layers"] or config.layers or config.expression):
         reason = "No source links genes to each other, so no layer would result. Add one of these kinds:"
-        say(describe(account))
         raise StudyError("\n".join([reason, *lacking(config)]))

@@ -15,7 +15,7 @@ def with_current_terms(table: Table, ontology: Table) -> Table:
     """Annotations with the current ID of each term, and without obsolete terms that have no successor."""
     current = table.rows["term"].map(ontology.retired)
     if renamed := int((current.notna() & (current != "")).sum()):
-        table = table.noting(f"{renamed:,} annotations had a former term ID, and now have the current one.")
+        table = table.noting(f"A former term ID became the current one in {renamed:,} annotation(s).")
     table = replace(table, rows=table.rows.assign(term=table.rows["term"].where(current.isna(), current)))
     table = table.without(current == "", "obsolete term")
 
