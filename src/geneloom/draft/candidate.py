@@ -45,4 +45,4 @@ class Candidate:
     def leave_out(self, reason: str) -> None:
         """The study file then has it as a comment."""
         self.table = None
-        self.comments.append(f"Left out. {reason}")
+        self.comments = [f"Left out. {reason}"]

@@ -32,7 +32,9 @@ _NO_SOURCE = re.compile(
     re.IGNORECASE,
 )
 """Documents, programs, reads, alignments and indexes."""
-_TERM_CODE = r"[A-Za-z]+[:-]\d+|\d+(\.\d+)*|(K|ko|map)\d{5}"
+_TERM_CODE = r"[A-Za-z]+[:-]\d+|(K|ko|map)\d{5}|\d+(\.\d+){2,}"
+"""With fewer dots, a code such as MapMan's 20.1 cannot be told from a measurement."""
+_ALIAS_HEADING = re.compile(r"(gene|hgnc)?.?symbol|gene.?name|alias(es)?|synonyms?|entrez.*", re.IGNORECASE)
 _NAMED_BY = {
     "homologs": "ortho|homolog|paralog|blast|diamond|rb[bh]",
     "citations": "pubmed|pmid|citation|literature",
@@ -96,7 +98,7 @@ def _guess(candidate: Candidate) -> None:
     """A table that neither a format nor its headings name: by the file's name, else by what it holds."""
     name = candidate.files[0].name.lower()
     named = [kind for kind, words in _NAMED_BY.items() if re.search(words, name)]
-    for kind in [*named[:1], "expression", "annotations", "network"]:
+    for kind in [*named[:1], "annotations", "network", "expression", "aliases"]:
         candidate.kind = kind
         with suppress(InputError):
             table = candidate.read()
@@ -114,16 +116,19 @@ def _guess(candidate: Candidate) -> None:
 def _sign_of(kind: str, table: Table) -> str:
     """Why a table that reads as this kind is likely to be one; empty if nothing speaks for it."""
     rows = table.rows
-    if kind == "expression":
-        is_matrix = rows["gene"].nunique() > len(rows) / 2 and len(rows) > rows.shape[1] > 3
-        return "it has a row of numbers for each gene" * is_matrix
     if kind == "annotations":
         terms = rows["term"].astype(str)
-        are_codes = terms.str.fullmatch(_TERM_CODE).mean() > 0.9 > terms.str.fullmatch(r"\d{3,}").mean()
-        return "it pairs genes with codes of terms" * bool(are_codes and terms.duplicated().any())
+        are_codes = terms.str.fullmatch(_TERM_CODE).mean() > 0.25 and terms.duplicated().any()
+        return "it pairs genes with codes of terms" if are_codes else ""
+    if kind == "expression":
+        is_matrix = rows["gene"].nunique() > len(rows) / 2 and len(rows) > rows.shape[1]
+        return "it has a row of numbers for each gene" if is_matrix else ""
+    if kind == "aliases":
+        headings = ", ".join(table.columns.values()).split(", ")
+        return "its headings name other IDs of genes" if any(map(_ALIAS_HEADING.fullmatch, headings)) else ""
     first, second = (pd.Index(rows[end].unique().tolist()) for end in ("source", "target"))
     is_network = len(first.intersection(second)) > min(len(first), len(second)) / 10
-    return "both of its columns hold the same genes" * is_network
+    return "both of its columns hold the same genes" if is_network else ""
 
 
 def _merge_samples(candidates: list[Candidate]) -> list[Candidate]:
