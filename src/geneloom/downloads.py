@@ -15,8 +15,8 @@ def cache_folder() -> Path:
     return Path(root).expanduser().resolve()
 
 
-def download(url: str, sha256: str, path: Path) -> None:
-    """Make `path` the file of that hash, by fetching it unless it is there and whole.
+def download(url: str, sha256: str | None, path: Path) -> None:
+    """Make `path` the file of that hash, or of any, by fetching it unless it is there and whole.
 
     Raises:
         OSError: If it cannot be fetched or stored.
@@ -26,7 +26,7 @@ def download(url: str, sha256: str, path: Path) -> None:
 
     # An address may hold a login, which pooch would log.
     pooch.get_logger().setLevel("WARNING")
-    registry = {path.name: f"sha256:{sha256.lower()}"}
+    registry = {path.name: sha256 and f"sha256:{sha256.lower()}"}
     files = pooch.Pooch(path.parent, "", registry=registry, urls={path.name: url}, retry_if_failed=RETRIES)
     files.fetch(path.name)
     # pooch leaves a file to its owner alone, and a cache may serve all users of a machine.

@@ -40,22 +40,50 @@ def demo(out: Path) -> None:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Recognise the files in this folder, and write the study for them. It may be given several times.",
 )
-def init(path: Path, folders: tuple[Path, ...]) -> None:
-    """Write a study file: for the files in a folder, or a commented one to fill in.
+@click.option(
+    "--proteins",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Write the study for this FASTA file of an organism's proteins.",
+)
+@click.option(
+    "--reference",
+    "references",
+    multiple=True,
+    metavar="NAME",
+    help="Add an annotated species to learn from, such as yeast, ecoli or arabidopsis. It may be given "
+    "several times, and for a study file that exists.",
+)
+def init(path: Path, folders: tuple[Path, ...], proteins: Path | None, references: tuple[str, ...]) -> None:
+    """Write a study file: for the files in a folder, for one organism's proteins, or one to fill in.
 
     \b
     geneloom init study.toml --from downloads
+    geneloom init study.toml --proteins mine.faa --reference yeast
     """
+    from geneloom.draft.references import proteins_study, with_references
+
+    if folders and proteins:
+        raise click.UsageError("Give --from or --proteins. --from recognises a FASTA file in the folder.")
     if path.exists():
-        raise StudyError(f"{path} exists, and is left as it is. Give another name.")
-    if folders:
+        if folders or proteins or not references:
+            raise StudyError(f"{path} exists, and is left as it is. Give another name.")
+        from geneloom.config import read_config
+
+        read_config(path)
+        text, advice = path.read_text(encoding="utf-8-sig"), "Read the added sources"
+    elif folders:
         from geneloom.draft.study_text import draft_study
 
         text, summary = draft_study(folders, path.parent)
         advice = "\n".join([*summary, "Read its comments"])
+    elif proteins or references:
+        text = proteins_study(proteins, path.parent)
+        advice = "Add any other files of yours" if proteins else "Name your FASTA file in it"
     else:
         text = files("geneloom").joinpath("template.toml").read_text(encoding="utf-8")
         advice = "Name your files in it"
+    if references:
+        text = with_references(text, references)
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
     click.echo(path)

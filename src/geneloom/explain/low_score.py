@@ -54,4 +54,9 @@ def low_score(
     ]
     if not any(layer.paths for layer in layers):
         against.append("No layer links it to a gene that has the term.")
+    if not known.any():
+        # A new organism: the term's frequency is that among the references' genes.
+        branch = ontology.terms[index.branches == index.branches[place]]
+        annotated = index.annotations["gene"][index.annotations["term"].isin(branch)].nunique()
+        return LowScore(len(index.members(term, None)), annotated, competitors, against)
     return LowScore(int(has_term.sum()), int(known.sum()), competitors, against)

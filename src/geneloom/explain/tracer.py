@@ -19,6 +19,7 @@ from geneloom.graph.metapath import Hop, Metapath, Step
 from geneloom.graph.schema import GENE, HOMOLOG_OF
 from geneloom.labels.annotation_index import AnnotationIndex
 from geneloom.labels.layer_roles import is_borrowed
+from geneloom.labels.new_organism import paths_to_references, reference_species
 from geneloom.labels.transfers import transfer_name
 from geneloom.layer_paths import check_sources, evidence_sources
 from geneloom.ml.function.contributions import read_pairs
@@ -69,10 +70,15 @@ class Tracer:
         self._finder = PathFinder(database, evidence_sources(config))
         paths = read_metapaths(out, config.target)
         self._borrowed = {name for name, path in paths.items() if is_borrowed(path)}
-        self.layers = {
-            name: (config.target, both_ways(paths[name]))
-            for name in layer_names(out, without=config.function.without)
+        paths = {name: paths[name] for name in layer_names(out, without=config.function.without)}
+        self.layers: dict[str, tuple[str | None, list[Metapath]]] = {
+            name: (config.target, both_ways(path)) for name, path in paths.items()
         }
+        if references := reference_species(config):
+            self.layers = {
+                name: (None, [path]) for name, path in paths_to_references(paths, references).items()
+            }
+            self._borrowed = set()
         for species in sorted(set(annotation_index.annotations["species"].unique()) - {config.target}):
             hop = Hop(Step(GENE.label), Step(HOMOLOG_OF.type), Step(GENE.label), 0)
             self.layers[transfer_name(species)] = species, [Metapath((hop,))]
@@ -86,7 +92,7 @@ class Tracer:
 
         No path ends in a gene of `hidden`, which must hold any gene of a pair that has a known function.
         """
-        members: dict[tuple[str, str], dict[str, str]] = {}
+        members: dict[tuple[str, str | None], dict[str, str]] = {}
         found: dict[tuple[Pair, str], list[GraphPath]] = {}
         for layer, pairs in wanted.items():
             species, paths = self.layers[layer]
@@ -125,7 +131,8 @@ class Tracer:
 
     def _path(self, walk: GraphPath, wording: Wording, asked: str, annotated: str) -> EvidencePath:
         name = annotated != asked and self._annotation_index.name(annotated)
-        text = wording.sentence(walk, f"{annotated} ({name})" if name else annotated)
+        by_experiment = (walk.nodes[-1], annotated) in self._annotation_index.experimental
+        text = wording.sentence(walk, f"{annotated} ({name})" if name else annotated, by_experiment)
         url = None if self._annotation_index.config.simulated else article_url(walk)
         return EvidencePath(text, url, [*walk.nodes, annotated], walk.weight)
 

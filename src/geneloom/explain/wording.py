@@ -28,8 +28,11 @@ class Wording:
                 [[found]] = database.read(query, {"ids": ids})
                 self._captions |= {(label, node): caption for node, caption in found}
 
-    def sentence(self, walk: GraphPath, term: str) -> str:
-        """What leads from the walk's first gene to its last, which is annotated with `term`."""
+    def sentence(self, walk: GraphPath, term: str, by_experiment: bool = False) -> str:
+        """What leads from the walk's first gene to its last, which is annotated with `term`.
+
+        For a hit between sequences it says if that was `by_experiment`, as a copy of a guess is no evidence.
+        """
         clauses = [(_verb(link), self._noun(link)) for link in walk.links]
         if [verb for verb, _ in clauses] == [IS_HOMOLOG, IS_HOMOLOG]:
             clauses = [(f"shares the homolog {clauses[0][1]} with", clauses[1][1])]
@@ -43,7 +46,10 @@ class Wording:
             text += f", a homolog of {noun}" if verb == IS_HOMOLOG else f", which {verb} {noun}"
         others = walk.reached - 1
         more = f", like {others:,} more gene{'s' * (others > 1)} this way" if others else ""
-        return f"{text}, annotated with {term}{more}."
+        last = walk.links[-1]
+        aligned = last.hop.edge.name == schema.HOMOLOG_OF.type and _verb(last) != IS_HOMOLOG
+        how = " by experiment" if by_experiment and aligned else ""
+        return f"{text}, annotated{how} with {term}{more}."
 
     def _noun(self, link: Link) -> str:
         label = link.hop.end.name

@@ -12,6 +12,7 @@ from scipy import sparse
 from geneloom.config import Config
 from geneloom.labels.ontology import Ontology
 from geneloom.labels.task import training_annotations
+from geneloom.loaders.spec import EXPERIMENTAL
 
 
 class AnnotationIndex:
@@ -59,15 +60,22 @@ class AnnotationIndex:
         """What a term is called, or nothing."""
         return str(self.ontology.names[self.ontology.terms.get_loc(term)])
 
-    def members(self, term: str, species: str) -> dict[str, str]:
-        """A species' genes that have a term, each with its most specific annotation at or below that term."""
+    def members(self, term: str, species: str | None) -> dict[str, str]:
+        """The genes of a species, or of any, that have a term, each with its most specific one below it."""
         rows, lineage = self._by_term, self.ontology.lineage
         below = (lineage[:, [self.ontology.terms.get_loc(term)]].toarray()[:, 0]) & ~(
             self.ontology.unknown | self.ontology.roots
         )
         found = rows[below[rows["place"]]]
-        found = found[found["species"] == species]
+        if species:
+            found = found[found["species"] == species]
         return dict(zip(found["gene"].tolist(), found["term"].tolist(), strict=True))
+
+    @cached_property
+    def experimental(self) -> set[tuple[str, str]]:
+        """The gene and term of each annotation with an experimental evidence code."""
+        rows = self.annotations[self.annotations["evidence"].isin(EXPERIMENTAL)]
+        return set(zip(rows["gene"], rows["term"], strict=True))
 
     @cached_property
     def _by_term(self) -> pd.DataFrame:

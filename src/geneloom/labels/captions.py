@@ -11,13 +11,16 @@ def gene_captions(genes: pd.DataFrame, homologs: pd.DataFrame) -> pd.DataFrame:
     chromosome, start, end = (table[name].astype("string") for name in ("chromosome", "start", "end"))
     # A gene placed by its ID has a number in place of bases. A bare 1:23 would be a time to a spreadsheet.
     position = (chromosome + ":" + start + ".." + end).fillna("chromosome " + chromosome + ", locus " + start)
-    return table[["symbol", "description"]].assign(position=position, homolog=_best_named(homologs))
+    return table[["symbol", "description"]].assign(
+        position=position, homolog=_best_named(homologs, table.index)
+    )
 
 
-def _best_named(homologs: pd.DataFrame) -> pd.Series:
-    """By gene: a homolog with a description and a symbol before one with less, and then the closest."""
+def _best_named(homologs: pd.DataFrame, own: pd.Index) -> pd.Series:
+    """By gene: a described homolog first, then one of another species, one with a symbol, and the closest."""
     named = homologs.assign(described=homologs["description"].notna(), named=homologs["symbol"].notna())
-    order = [column for column in ("described", "named", "weight") if column in named]
+    named["foreign"] = ~homologs["homolog"].isin(own)
+    order = [column for column in ("described", "foreign", "named", "weight") if column in named]
     best = named.sort_values(order, ascending=False, kind="stable").drop_duplicates("gene").set_index("gene")
     return (
         best["homolog"] + (" (" + best["symbol"] + ")").fillna("") + (", " + best["description"]).fillna("")

@@ -50,6 +50,7 @@ def build_task(
     terms: Sequence[str] | None = None,
     *,
     only_named: bool = False,
+    features: Mapping[str, np.ndarray] | None = None,
 ) -> Task:
     """Assemble a task from what the layers stage exported.
 
@@ -57,11 +58,14 @@ def build_task(
         paths: The metapath of each layer.
         terms: The terms to give results for, in place of the study's choice.
         only_named: Learn no terms but those to give results for, where some are named.
+        features: Those of `Evidence`.
     """
-    builder = _Builder(config, tables, layers, paths, terms, only_named)
+    builder = BranchBuilder(config, tables, layers, paths, terms, only_named, features)
     settings, annotations = config.function, tables["annotations"]
     taught = training_annotations(config, annotations)
     branches = builder.branches(taught, "Give the study an annotations source for that species.")
+    if not (branches[0].evidence.layers or branches[0].evidence.transfers):
+        raise StudyError("No layer links any genes, so there is no evidence to predict from. Add a source.")
     earlier = taught
     if settings.holdout_after:
         earlier = taught[~(taught["date"] > settings.holdout_after.isoformat()).fillna(False)]
@@ -83,7 +87,7 @@ def build_task(
     return Task([replace(branch, holdout=holdouts.get(branch.name)) for branch in branches], builder.left_out)
 
 
-class _Builder:
+class BranchBuilder:
     """Makes the branches of one study from a set of its annotations."""
 
     def __init__(
@@ -93,8 +97,10 @@ class _Builder:
         layers: Mapping[str, Layer],
         paths: Mapping[str, Metapath],
         terms: Sequence[str] | None,
-        only_named: bool,
+        only_named: bool = False,
+        features: Mapping[str, np.ndarray] | None = None,
     ) -> None:
+        self._features = features or {}
         self._config, self._tables, self._only_named = config, tables, only_named
         self._named = terms or config.function.terms
         self._genes = pd.Index(tables["genes"]["gene"])
@@ -128,10 +134,6 @@ class _Builder:
         sizes = every.sum(axis=0)
         shares = {transfer_name(species): its for species, its in self._shares(taught).items()}
         shares = {name: its for name, its in shares.items() if name not in self.left_out}
-        if not self._layers and not shares:
-            raise StudyError(
-                "No layer links any genes, so there is no evidence to predict from. Add a source."
-            )
         named, standing = (
             named_terms(names or [], ontology, sizes + lenient) for names in (self._named, settings.terms)
         )
@@ -159,6 +161,7 @@ class _Builder:
                 groups=self._tables["genes"]["group"].to_numpy(),
                 layers=self._layers,
                 transfers={source: its[:, learnt] for source, its in shares.items()},
+                features=self._features,
                 bases=self._bases,
                 homology=self._homology,
                 borrowed=self._borrowed,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from geneloom.labels.ontology import Ontology, incidence
+from geneloom.labels.ontology import Ontology
 
 # Pipelines such as Mercator and eggNOG-mapper annotate nearly every gene that has an annotated homolog, and
 # with that homolog's terms. Independent curation of two species does neither.
@@ -24,7 +24,11 @@ def homolog_shares(
     """Genes by all terms: the share of a gene's annotated homologs that carry each, in one species."""
     reference = pd.Index(annotations["gene"].unique())
     labels = ontology.annotated(annotations, reference)
-    links = incidence(homologs["gene"], homologs["homolog"], genes, reference).astype(np.float32)
+    # A weak alignment weighs less than 1, and a homolog that a file names weighs 1.
+    weights = homologs.reindex(columns=["weight"])["weight"].fillna(1).to_numpy(np.float32)
+    row, column = genes.get_indexer(homologs["gene"]), reference.get_indexer(homologs["homolog"])
+    kept = (row >= 0) & (column >= 0)
+    links = sparse.csr_array((weights[kept], (row[kept], column[kept])), (len(genes), len(reference)))
     voters = np.maximum(links @ (labels.sum(axis=1) > 0), 1)
     return sparse.csr_array(
         sparse.diags_array(1 / voters) @ links @ labels.astype(np.float32), dtype=np.float32

@@ -24,6 +24,8 @@ def files_of(source: BaseSource, data: Path) -> list[Path]:
 
 def locate(source: BaseSource, data: Path) -> list[Path]:
     """The files that a source's `path` names."""
+    if source.unpinned:
+        return [_any_version(str(source.path), str(source.url), data)]
     downloads = dict(source.downloads)
     if source.url and source.sha256:
         downloads[str(source.path)] = Download(url=source.url, sha256=source.sha256)
@@ -54,10 +56,7 @@ def _expand(patterns: str | list[str], data: Path, downloads: dict[str, Download
     found: dict[str, Path] = {}
     namesakes = Counter(Path(name).name for name in downloads)
     for pattern in _listed(patterns):
-        # A name may hold brackets, so it is tried as it stands before it is tried as a pattern.
-        literal = (data / pattern).is_file()
-        local = [pattern] if literal else glob.glob(pattern, root_dir=data, recursive=True)  # noqa: PTH207
-        files = {Path(name).as_posix(): data / name for name in local if (data / name).is_file()}
+        files = _local(pattern, data)
         for name, wanted in downloads.items():
             if _matches(name, pattern):
                 with_folder = namesakes[Path(name).name] > 1
@@ -68,6 +67,30 @@ def _expand(patterns: str | list[str], data: Path, downloads: dict[str, Download
     if not found:
         raise InputError("A source has an empty list of paths. Name at least one file.")
     return list(found.values())
+
+
+def _local(pattern: str, data: Path) -> dict[str, Path]:
+    # A name may hold brackets, so it is tried as it stands before it is tried as a pattern.
+    literal = (data / pattern).is_file()
+    names = [pattern] if literal else glob.glob(pattern, root_dir=data, recursive=True)  # noqa: PTH207
+    return {Path(name).as_posix(): data / name for name in names if (data / name).is_file()}
+
+
+def _any_version(pattern: str, url: str, data: Path) -> Path:
+    """The user's own copy or else the maker's, which is fetched once and then kept."""
+    if local := _local(pattern, data):
+        return max(sorted(local.values()), key=lambda file: file.stat().st_size)
+    cached = cache_folder() / "downloads" / hashlib.sha256(url.encode()).hexdigest() / Path(url).name
+    if not cached.is_file():
+        say(f"Fetching {url}")
+        try:
+            download(url, None, cached)
+        except OSError as error:
+            raise InputError(
+                f"No file matches {data / pattern}, and {url} could not be fetched ({error}). "
+                "Save a copy under such a name, or check the address and the connection."
+            ) from error
+    return cached
 
 
 def _missing(path: Path) -> InputError:

@@ -113,6 +113,8 @@ class BaseSource(Section):
     url: Address | None = None
     """Where to fetch `path` from, if it is not in the data folder."""
     sha256: Digest | None = None
+    unpinned: bool = False
+    """Any version of the file will do: the largest that `path` matches, or else `url` with no SHA-256."""
     downloads: dict[str, Download] = {}
     """For a source of several files: the address of each, by its path."""
     species: str | None = None
@@ -132,7 +134,10 @@ class BaseSource(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if (self.url is None) != (self.sha256 is None):
+        if self.unpinned:
+            if self.sha256 or not (self.url or "").startswith("https://"):
+                raise ValueError("unpinned needs a url that starts with https://, and no sha256")
+        elif (self.url is None) != (self.sha256 is None):
             raise ValueError("url and sha256 go together: the SHA-256 checks the download")
         if self.url and not isinstance(self.path, str):
             raise ValueError("url is for one path; give several files their addresses under downloads")

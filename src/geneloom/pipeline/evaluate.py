@@ -16,6 +16,7 @@ from geneloom.labels.task import Task
 from geneloom.ml.function.assessment import Assessment, Procedure
 from geneloom.ml.function.contributions import write_contributions
 from geneloom.ml.function.evaluation.pooling import pooled, pooled_bins
+from geneloom.ml.function.transfer.assessment import TransferAssessment
 from geneloom.progress import say
 from geneloom.store import names
 from geneloom.store.records import Evaluation
@@ -32,9 +33,21 @@ FILES = (
 
 def evaluate(task: Task, procedure: Procedure, out: Path) -> Evaluation:
     """Write `FILES` into `out`, and return the content of evaluation.json."""
-    assessments = [Assessment(branch, procedure) for branch in task.branches]
+    return write_evaluation(task, procedure, [Assessment(branch, procedure) for branch in task.branches], out)
+
+
+def write_evaluation(
+    task: Task,
+    procedure: Procedure,
+    assessments: Sequence[Assessment | TransferAssessment],
+    out: Path,
+    new_organism: dict[str, Any] | None = None,
+) -> Evaluation:
+    """What `evaluate` does, once each branch is assessed; `new_organism` is that key of evaluation.json."""
     figures, metrics = zip(*(assessment.figures() for assessment in assessments), strict=True)
     content = _summary(task, procedure, assessments, figures)
+    if new_organism:
+        content["new_organism"] = new_organism
     if content["holdout"] is None and any(b.holdout and b.holdout.later.nnz for b in task.branches):
         say("There is no holdout in time: the later annotations add nothing to the terms of this study.")
 
@@ -55,7 +68,10 @@ def evaluate(task: Task, procedure: Procedure, out: Path) -> Evaluation:
 
 
 def _summary(
-    task: Task, procedure: Procedure, assessments: list[Assessment], figures: Sequence[dict[str, Any]]
+    task: Task,
+    procedure: Procedure,
+    assessments: Sequence[Assessment | TransferAssessment],
+    figures: Sequence[dict[str, Any]],
 ) -> Evaluation:
     sizes = [len(each.wanted) for each in assessments]
 
@@ -107,7 +123,7 @@ def _summary(
     }
 
 
-def _candidates(assessment: Assessment) -> list[pa.Table]:
+def _candidates(assessment: Assessment | TransferAssessment) -> list[pa.Table]:
     """The rows of the three lists that the predict stage writes; `list` is the name of each row's file."""
     evidence = assessment.branch.evidence
     lists = {

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from geneloom.config import Config
 from geneloom.errors import StudyError
+from geneloom.labels.new_organism import reference_species
 from geneloom.layer_paths import check_sources
 from geneloom.pipeline.embed import embed_layers
 from geneloom.pipeline.layers import export_layers
@@ -32,17 +33,25 @@ if TYPE_CHECKING:
 LARGE_TASK = 10_000_000
 """From this many gene-term pairs, the fit needs the database's memory more than the seconds of a restart."""
 
+# loom solves a ridge regression on this many features of the protein embeddings for each inner fold.
+_LANDMARKS = 1024
+
 
 def read_task(
     config: Config, tables: Tables, terms: Sequence[str] | None = None, *, only_named: bool = False
 ) -> Task:
     """`build_task` on what the layers stage left in the folder of `tables`."""
+    import pandas as pd
+
     from geneloom.labels.task import build_task
+    from geneloom.ml.sequence.kernel_ridge import kernel_features
+    from geneloom.store.proteins import read_protein_vectors
 
     layers = read_layers(tables.out, layer_names(tables.out, without=config.function.without))
-    return build_task(
-        config, tables, layers, read_metapaths(tables.out, config.target), terms, only_named=only_named
-    )
+    vectors = read_protein_vectors(tables.out, pd.Index(tables["genes"]["gene"]), layers)
+    features = {name: kernel_features(own, _LANDMARKS) for name, own in vectors.items()}
+    paths = read_metapaths(tables.out, config.target)
+    return build_task(config, tables, layers, paths, terms, only_named=only_named, features=features)
 
 
 class FunctionRun:
@@ -53,15 +62,24 @@ class FunctionRun:
 
         config = workspace.config
         annotations = config.sources_of("annotations").values()
-        if not any(s.species in (None, config.target) and not s.later for s in annotations):
+        self._references = reference_species(config)
+        if not self._references and not any(
+            s.species in (None, config.target) and not s.later for s in annotations
+        ):
             instead = " To infer expression, run `geneloom expression train`." if config.expression else ""
             raise StudyError(
-                f"To predict functions, the study needs annotations of {config.target}.{instead}"
+                f"To predict functions, the study needs annotations of {config.target}, or its proteins "
+                f"and a reference species with both (see `geneloom init --reference`).{instead}"
             )
         self._workspace = workspace
         self._model = model or workspace.config.function.model
         self._terms = list(terms) if terms else None
         self._recipe = recipe(self._model)
+        if self._references and self._recipe.needs_embeddings:
+            raise StudyError(
+                f"The model {self._model} learns from annotations of {config.target}, which the study lacks. "
+                "Leave the model out, and functions are transferred from the reference species."
+            )
 
     @cached_property
     def task(self) -> Task:
@@ -106,13 +124,19 @@ class FunctionRun:
     def _evaluate(self, folder: Path) -> list[Path]:
         from geneloom.ml.function.assessment import Procedure
         from geneloom.pipeline.evaluate import FILES, evaluate
+        from geneloom.pipeline.new_organism import evaluate_new_organism
 
-        workspace, task = self._workspace, self.task
+        workspace = self._workspace
         config, settings = workspace.config, workspace.config.function
-        if sum(len(each.evidence.genes) * len(each.evidence.terms) for each in task.branches) > LARGE_TASK:
-            workspace.release_database()
         procedure = Procedure(self._model, settings.folds, settings.split, config.seed, workspace.device)
-        evaluate(task, procedure, folder)
+        if self._references:
+            workspace.release_database()
+            evaluate_new_organism(config, Tables(workspace.out), self._terms, procedure, folder)
+        else:
+            branches = self.task.branches
+            if sum(len(each.evidence.genes) * len(each.evidence.terms) for each in branches) > LARGE_TASK:
+                workspace.release_database()
+            evaluate(self.task, procedure, folder)
         return [folder / name for name in FILES]
 
     def _predict(self) -> list[Path]:

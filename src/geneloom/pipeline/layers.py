@@ -19,7 +19,6 @@ from geneloom.store.tables import layer_names, read_layers
 from geneloom.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    import pandas as pd
     from scipy import sparse
 
     from geneloom.graph.database import Database
@@ -48,30 +47,13 @@ def exporter(config: Config, database: Database) -> Exporter:
     return Exporter(database, config.target, evidence_sources(config))
 
 
-def _gene_tables(config: Config, database: Database, graph: Exporter) -> dict[str, pd.DataFrame]:
-    """The genes with their groups and, if the study has proteins, the alignments that add to the groups."""
-    proteins = config.sources_of("proteins")
-    if not proteins:
-        return {"genes": graph.gene_table.assign(group=graph.groups())}
-
-    from geneloom.graph.export import Exporter
-    from geneloom.labels.families import join_families, mixed_groups
-
-    # Weak hits would chain most genes into one group, so only the other sources' homologs count in full.
-    given = Exporter(database, config.target, evidence_sources(config) - proteins.keys()).groups()
-    alignments = graph.alignments()
-    genes = graph.gene_table.assign(
-        group=join_families(graph.genes, given, alignments),
-        mixed_group=mixed_groups(graph.genes, given, alignments, graph.sequenced()),
-    )
-    return {"genes": genes, "alignments": alignments}
-
-
 def _export(workspace: Workspace) -> list[Path]:
     from geneloom.graph.database import side_by_side
+    from geneloom.pipeline.protein_tables import export_references, gene_tables
 
     config, out = workspace.config, workspace.out
-    graph = exporter(config, loaded_database(workspace))
+    database = loaded_database(workspace)
+    graph = exporter(config, database)
     paths = definitions(config, read_source_account(out))
     summary: dict[str, LayerSummary] = {}
     layers = side_by_side(lambda name: graph.layer(name, paths[name]), paths)
@@ -86,12 +68,14 @@ def _export(workspace: Workspace) -> list[Path]:
         stale.unlink()
 
     tables = {
-        **_gene_tables(config, loaded_database(workspace), graph),
+        **gene_tables(config, database, graph),
         "terms": graph.terms(),
         "annotations": graph.annotations(),
         "negations": graph.negations(),
         "homologs": graph.homolog_table(),
     }
+    references, reference_files = export_references(config, database, paths, out)
+    tables |= references
     for name, table in tables.items():
         with replacing(table_file(out, name)) as file:
             table.to_parquet(file, index=False)
@@ -100,4 +84,5 @@ def _export(workspace: Workspace) -> list[Path]:
         out / LAYERS,
         *(layer_file(out, name) for name in paths),
         *(table_file(out, name) for name in tables),
+        *reference_files,
     ]

@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from geneloom.ml.sequence.search import find_homologs
+from geneloom.ml.sequence.homology_search import find_homologs
 from geneloom.ml.sequence.space import common_space, nearest_proteins
 
 # An alignment of this many bits, as of one well-conserved domain, has half the full weight.
 _HALF_WEIGHT_BITS = 150
+# Between distant species, even the hits just past the usual 0.001 improve predictions.
+_MAX_EVALUE_ACROSS = 0.01
 _NEIGHBOURS_WITHIN, _NEIGHBOURS_ACROSS, _NEIGHBOURS_ALIGNED = 25, 10, 5
 
 Embedded = tuple[np.ndarray, np.ndarray]
@@ -36,7 +38,8 @@ def homologs(
         ends = ((queries, nearest["start"]), (subjects, nearest["end"]))
         suggested = np.column_stack([pd.Index(table["gene"]).get_indexer(genes) for table, genes in ends])
     sequences = queries["sequence"].tolist(), subjects["sequence"].tolist()
-    edges = _edges(find_homologs(*sequences, most=most, suggested=suggested), queries, subjects)
+    found = find_homologs(*sequences, most=most, max_evalue=_MAX_EVALUE_ACROSS, suggested=suggested)
+    edges = _edges(found, queries, subjects)
     # The best hit in another species is the likeliest orthologue.
     closeness = edges["bits"] / edges.groupby("start")["bits"].transform("max")
     return edges.assign(weight=edges["weight"] * closeness**2)

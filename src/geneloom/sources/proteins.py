@@ -12,6 +12,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from geneloom.errors import StudyError
 from geneloom.loaders.spec import Reading, Subject
+from geneloom.ml.function.bases import FAMILY
 from geneloom.ml.sequence.weights import DEFAULT_MODEL, FILES, fetch_model
 from geneloom.sources.elements import GENE, HOMOLOG_OF, Edge, Node
 from geneloom.sources.kind import Context, DefaultLayer, Kind, relationship
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
 
     from geneloom.loaders.table import Table
 
-RESEMBLES = Edge("RESEMBLES", GENE, GENE, (), ("weight",), lambda _: "has a protein embedding like that of")
+RESEMBLES = Edge(
+    "RESEMBLES", GENE, GENE, (), ("weight",), lambda _: "has a protein embedding like that of", basis=FAMILY
+)
 """From a gene of the target species to those with the nearest embeddings; the weight is their cosine."""
 
 EMBEDDINGS = "proteins.npz"
@@ -64,6 +67,12 @@ class ProteinsSource(Kind):
     @property
     def side_paths(self) -> list[str] | None:
         return [f"{self.weights}/{name}" for name in FILES] if self.weights else None
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        from geneloom.loaders.formats.fasta import is_protein_fasta
+
+        return is_protein_fasta(path)
 
     def read_file(self, path: Path) -> Table:
         from geneloom.loaders.formats.fasta import read_fasta

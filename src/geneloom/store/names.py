@@ -80,6 +80,11 @@ def layer_file(out: Path, layer: str) -> Path:
     return out / LAYER_FOLDER / f"{layer}.npz"
 
 
+def reference_layer_file(out: Path, layer: str) -> Path:
+    """For a new organism, where a borrowed layer is kept as it links its own species' genes."""
+    return out / LAYER_FOLDER / "references" / f"{layer}.npz"
+
+
 def courses_file(out: Path, layer: str) -> Path:
     """Where the time courses of a complete DTW layer are kept; its edges would not fit in a database."""
     return out / "courses" / f"{layer}.npz"

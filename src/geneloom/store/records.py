@@ -98,7 +98,8 @@ class Evaluation(TypedDict):
     left_out: NotRequired[list[str]]
     later: NotRequired[dict[str, Any] | None]
     extension: NotRequired[dict[str, Any] | None]
-    doubts: NotRequired[dict[str, int]]
+    doubts: NotRequired[dict[str, int] | None]
+    new_organism: NotRequired[dict[str, Any]]
 
 
 class PredictionCounts(TypedDict):

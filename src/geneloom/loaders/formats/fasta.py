@@ -12,12 +12,13 @@ import pandas as pd
 from geneloom.errors import InputError
 from geneloom.loaders.formats.fasta_headers import Header, parse_header
 from geneloom.loaders.table import Table, name_table
-from geneloom.loaders.tables.text import read_text
+from geneloom.loaders.tables.text import read_blocks, read_text
 
 MAX_RESIDUES = 100_000
 """The longest known protein has 45,212 (Fallon et al. 2024)."""
 
 _NOT_A_RESIDUE = re.compile(r"[^A-Za-z*.\-\s]")
+_BASES, _SNIFFED_CHARACTERS = "ACGTUN", 100_000
 # A, C, G, T and N make up a quarter of a typical protein.
 _DNA_SHARE, _DNA_MIN_LENGTH = 0.95, 60
 # BioMart writes this in place of a sequence.
@@ -29,6 +30,16 @@ class _Record(NamedTuple):
     line: int
     header: Header
     sequence: str
+
+
+def is_protein_fasta(path: Path) -> bool:
+    """Whether a file starts like a FASTA file, with letters that are not nearly all bases."""
+    try:
+        start = next(read_blocks(path))[:_SNIFFED_CHARACTERS].lstrip()
+    except InputError:
+        return False
+    letters = "".join(line.strip() for line in start.split("\n") if not line.startswith(">")).upper()
+    return start.startswith(">") and sum(map(letters.count, _BASES)) < _DNA_SHARE * len(letters)
 
 
 def read_fasta(path: Path, gene_field: str = "") -> Table:
@@ -110,7 +121,7 @@ def _record(path: Path, line: int, header: Header, lines: list[str]) -> _Record:
 
 def _refuse_dna(path: Path, rows: pd.DataFrame) -> None:
     lengths = rows["sequence"].str.len()
-    bases = sum(rows["sequence"].str.count(base) for base in "ACGTUN")
+    bases = rows["sequence"].map(lambda sequence: sum(map(sequence.count, _BASES)))
     if bases.sum() > _DNA_SHARE * lengths.sum():
         raise InputError(
             f"{path} holds DNA or RNA, not proteins. Give the protein file (often .faa or .pep.fa), or "

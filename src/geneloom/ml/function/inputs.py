@@ -25,6 +25,8 @@ class Evidence:
         transfers: By name, genes by terms: the share of a gene's homologs in a reference species that
             carry the term. Empty unless the study supplies that species' annotations.
         embeddings: By layer name, genes by dimensions: PCA of P-PR vectors, for the paper's models.
+        features: By the name of the layer of their nearest neighbours, genes by `kernel_features` of the
+            protein embeddings.
         bases: By layer name, one of `BASES`; a layer that is not listed is network evidence.
         homology: The layers that only say which genes are homologs.
         borrowed: The layers whose links are those of the genes' homologs.
@@ -37,6 +39,7 @@ class Evidence:
     layers: Mapping[str, Layer]
     transfers: Mapping[str, sparse.csr_array] = field(default_factory=dict)
     embeddings: Mapping[str, np.ndarray] = field(default_factory=dict)
+    features: Mapping[str, np.ndarray] = field(default_factory=dict)
     bases: Mapping[str, str] = field(default_factory=dict)
     homology: tuple[str, ...] = ()
     borrowed: tuple[str, ...] = ()

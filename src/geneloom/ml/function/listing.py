@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Protocol
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from geneloom.ml.function.evaluation.calibration import CONFIDENT
-from geneloom.ml.function.evaluation.precision import Precision
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.kernels.compiled import spans
 
@@ -25,6 +26,14 @@ _GENES_AT_ONCE = 2048
 _HEADING_SHARE, _HEADING_SPECIFIC_SHARE = 0.05, 0.1
 
 
+class PrecisionEstimate(Protocol):
+    """What `candidates` asks of `Precision`, and of its like for a new organism."""
+
+    def held_out(self, genes: np.ndarray, scores: np.ndarray) -> np.ndarray: ...
+
+    def expected(self, genes: np.ndarray, terms: np.ndarray, held_out: np.ndarray) -> np.ndarray: ...
+
+
 def most_specific(matrix: sparse.csr_array, parents: sparse.csr_array) -> sparse.csr_array:
     """Genes by terms, without the terms of which the gene has a descendant."""
     return sparse.csr_array(matrix > matrix @ parents)
@@ -38,7 +47,11 @@ def headings(labels: Labels, parents: sparse.csr_array) -> np.ndarray:
 
 
 def candidates(
-    scores: np.ndarray, precision: Precision, genes: np.ndarray, terms: np.ndarray, negated: sparse.csr_array
+    scores: np.ndarray,
+    precision: PrecisionEstimate,
+    genes: np.ndarray,
+    terms: np.ndarray,
+    negated: sparse.csr_array,
 ) -> pd.DataFrame:
     """gene, term (as positions), score, precision, held_out_precision and rank of the pairs worth listing.
 

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from geneloom.ml.function.bases import BASES
 from geneloom.ml.function.evaluation.baselines import NeighbourVoting, Network
 from geneloom.ml.function.evaluation.scoring import CrossValidation
-from geneloom.ml.function.inputs import Evidence, Labels
+from geneloom.ml.function.inputs import Evidence, Labels, Scored
 from geneloom.ml.function.listing import headings
 
 _NAMED_SHARE = 0.05
@@ -21,16 +21,24 @@ def reasons(
     evidence: Evidence, labels: Labels, validation: CrossValidation, genes: np.ndarray, terms: np.ndarray
 ) -> dict[str, Any]:
     """The columns evidence, basis and mixed_family, for pairs given as positions."""
-    names = validation.scored.sources
-    if names:
-        support = np.maximum(validation.scored.steps[genes, :, terms], 0).astype(float)
-        described = [_shares(names, row) for row in support.tolist()]
-    else:
-        names, support = list(evidence.layers), _votes(evidence, labels, genes, terms)
-        described = ["; ".join(np.array(names)[row > 0]) for row in support]
+    mixed = {"mixed_family": mixed_families(evidence, labels)[genes]}
+    if validation.scored.sources:
+        return contributed(evidence, validation.scored, genes, terms) | mixed
+    names, support = list(evidence.layers), _votes(evidence, labels, genes, terms)
+    described = ["; ".join(np.array(names)[row > 0]) for row in support]
+    return {"evidence": described, "basis": _main_basis(evidence, names, support)} | mixed
+
+
+def contributed(evidence: Evidence, scored: Scored, genes: np.ndarray, terms: np.ndarray) -> dict[str, Any]:
+    """The columns evidence and basis, from what each source added to the scores."""
+    support = np.maximum(scored.steps[genes, :, terms], 0).astype(float)
+    described = [_shares(scored.sources, row) for row in support.tolist()]
+    return {"evidence": described, "basis": _main_basis(evidence, scored.sources, support)}
+
+
+def _main_basis(evidence: Evidence, names: list[str], support: np.ndarray) -> np.ndarray:
     by_basis = support @ np.equal.outer(np.array([evidence.basis(name) for name in names], str), BASES)
-    basis = np.where(by_basis.any(axis=1), np.array(BASES)[by_basis.argmax(axis=1)], "")
-    return {"evidence": described, "basis": basis, "mixed_family": mixed_families(evidence, labels)[genes]}
+    return np.where(by_basis.any(axis=1), np.array(BASES)[by_basis.argmax(axis=1)], "")
 
 
 def mixed_families(evidence: Evidence, labels: Labels) -> np.ndarray:

@@ -145,7 +145,7 @@ def _matches(
                 ranges[position - start, shape, 0] = first
                 ranges[position - start, shape, 1] = bounds[shape, seed + 1]
                 ranges[position - start, shape, 2] = places[shape, first]
-    matches = []
+    matches: list[tuple[int, Any]] = []
     for position in range(start, end):
         for shape in range(len(_OFFSETS)):
             first, last = ranges[position - start, shape, 0], ranges[position - start, shape, 1]

@@ -17,7 +17,7 @@ def fetch_model(name: str = DEFAULT_MODEL) -> Path:
 
     cached = [hub.try_to_load_from_cache(name, file) for file in FILES]
     if all(isinstance(path, str) for path in cached):
-        return Path(cached[0]).parent
+        return Path(str(cached[0])).parent
     say(f"Fetching the protein language model {name}")
     try:
         fetched = [Path(hub.hf_hub_download(name, file)) for file in FILES]

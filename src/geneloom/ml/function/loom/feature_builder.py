@@ -12,12 +12,13 @@ from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.fusion import Fusion
 from geneloom.ml.function.solve import ridge_weights, times
 from geneloom.ml.function.views import View, inverse, per_voter, positive_mean
+from geneloom.ml.sequence.kernel_ridge import KernelRidge
 
 # Profiles have unit length, so a penalty of 1 weighs like one gene. The solver stops early, for speed.
 _RIDGE_PENALTY, _RIDGE_STEPS = 1.0, 8
-# The next four only scale features to about 1 for the network; they come from the features' usual sizes.
+# The next five only scale features to about 1 for the network; they come from the features' usual sizes.
 # A ridge estimate counts linearly up to about this size, and by its logarithm beyond.
-_RIDGE_SCALE = 0.05
+_RIDGE_SCALE, _EMBEDDING_SCALE = 0.05, 0.02
 _WALK_SCALE, _DEGREE_SCALE, _BEST_ESTIMATE_FLOOR = 0.02, 4, 0.4
 
 
@@ -46,6 +47,11 @@ class FeatureBuilder:
             for known_degree in self._known_degrees
         ]
         self._context += [transfer.sum(axis=1)[genes] > 0 for transfer in evidence.transfers.values()]
+        self._embeddings = [
+            (source, KernelRidge(evidence.features[name][labels.known]), evidence.features[name][genes])
+            for source, name in enumerate(evidence.layers)
+            if name in evidence.features
+        ]
         if fusion.strengths:
             self._known_profiles = sparse.hstack([p[labels.known] for p in fusion.profiles], format="csr")
             self._profiles = [p[self._mates.genes] for p in fusion.profiles]
@@ -74,6 +80,11 @@ class FeatureBuilder:
         if self._fusion.strengths:
             self._add_walks(features, fused_votes)
             self._add_ridge(features, truth)
+        for source, ridge, own in self._embeddings:
+            targets = truth[self._labels.known].toarray() - features.frequencies[0]
+            estimates = np.arcsinh(own @ ridge.coefficients(targets) / _EMBEDDING_SCALE)
+            features.add(source, estimates)
+            features.genes.append(estimates.max(axis=1))
         for source, transfer in enumerate(self._evidence.transfers.values(), len(self._evidence.layers)):
             _add_shares(features, source, transfer[self._genes][:, terms].astype(np.float32).toarray())
         return features

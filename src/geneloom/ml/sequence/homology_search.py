@@ -90,7 +90,7 @@ def _once_each(pairs: np.ndarray) -> np.ndarray:
 
 
 def _align(queries: Residues, subjects: Residues, pairs: np.ndarray) -> np.ndarray:
-    """A `HIT` for each pair, but for its E-value. The pairs are sorted by query."""
+    """A `HIT` for each pair, but for its E-value. The pairs are sorted by query; 0 bits mean no match."""
     hits = np.zeros(len(pairs), HIT)
     query_text, subject_text = queries.masked_text(), subjects.masked_text()
     bounds = np.searchsorted(pairs[:, 0], np.arange(len(query_text) + 1))
@@ -101,6 +101,8 @@ def _align(queries: Residues, subjects: Residues, pairs: np.ndarray) -> np.ndarr
         rows = range(bounds[query], bounds[query + 1])
         database = pyopal.Database([subject_text[pairs[row, 1]] for row in rows], aligner.alphabet)
         for row, found in zip(rows, aligner.align(query_text[query], database, mode="full"), strict=True):
+            if not found.alignment:
+                continue
             subject = pairs[row, 1]
             score, identical = _rescore(
                 np.frombuffer(found.alignment.encode(), np.uint8),
