@@ -14,8 +14,9 @@ from geneloom.report.page import GREY, write_page
 from geneloom.report.svg import draw
 
 TRUSTED = 0.8
-"""The test correlation from which a gene counts as well inferred."""
+"""The test correlation from which a gene counts as well inferred: about two thirds of its variance."""
 DOUBTFUL = 0.5
+"""Below this, the inferred values explain under a quarter of a gene's variance."""
 
 
 def write_report(

@@ -66,7 +66,7 @@ def matrix():
     random = np.random.default_rng(0)
     values = random.normal(size=(50, 3)) @ random.normal(size=(3, 120)) / 2 + random.uniform(4, 10, (50, 1))
     values += random.normal(0, 0.1, values.shape)
-    return pd.DataFrame(values.round(3), pd.Index(GENES, name="gene"), [f"sample{n}" for n in range(120)])
+    return pd.DataFrame(values.round(3), pd.Index(GENES, name="gene"), ["-Fe_1", *(f"sample{n}" for n in range(119))])
 
 
 @pytest.fixture(scope="module")

@@ -28,9 +28,9 @@ MOST_SAMPLES = 1000
 """Beyond this, training anew takes hardly longer and learns more."""
 LEAST_MEASURED = 0.5
 """The share of the model's landmarks, and of its targets, that a sample must have."""
-NOISES = (0.15, 0.5, 2.0, 10.0)
-"""Shares of a sample's own variance. The first suited TCGA's validation samples; the others serve samples
-that the model already infers well."""
+NOISES = (0.05, 0.15, 0.5, 2.0, 10.0)
+"""Shares of a sample's own variance. The first two suited TCGA's validation samples; the others serve
+samples that the model already infers well."""
 ROBUST_ROUNDS = 3
 INVERSION_STEPS = 8
 INVERSION_RATE = 0.6

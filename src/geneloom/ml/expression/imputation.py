@@ -71,7 +71,7 @@ def infer(
         mapped = reference.normalised(given) if quantile else given
         filled, misfit = panel.filled(mapped)
         completed = np.where(np.isnan(mapped), reference.mean + filled.numpy() * reference.deviation, mapped)
-        reference.check(completed, names[rows])
+        reference.check(completed, names[rows], len(values))
         factors, informative[rows] = errors.factors(misfit), errors.informative(misfit)
 
         for block in in_blocks(np.arange(len(rows))):

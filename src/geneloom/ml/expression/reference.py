@@ -72,23 +72,24 @@ class Reference:
         steps = (np.arange(len(self.profile)) + 0.5) / len(self.profile)
         return np.interp(places, steps, self.profile).astype(np.float32)
 
-    def check(self, values: np.ndarray, samples: np.ndarray) -> None:
-        """Refuse complete samples that are plainly on another scale, and name a few that are unusual."""
+    def check(self, values: np.ndarray, samples: np.ndarray, total: int) -> None:
+        """Refuse complete samples, some of `total`, that are plainly on another scale; name unusual ones."""
         levels, spreads = values.mean(1), values.std(1)
         unusual = (levels < self.level[0]) | (levels > self.level[2])
         unusual |= (spreads < self.spread[0]) | (spreads > self.spread[2])
         blatant = spreads > BLATANT_SPREAD * self.spread[2]
-        if blatant.any() or unusual.mean() > MOST_UNUSUAL:
-            wrong = unusual if unusual.mean() > MOST_UNUSUAL else blatant
+        wrong = unusual if unusual.sum() > MOST_UNUSUAL * total else blatant
+        if wrong.any():
             hint = "Counts need the training data's log transform, such as log2(1 + CPM). "
             raise InputError(
-                f"{wrong.sum():,} of {len(values):,} samples ({listed(samples[wrong], 3)}) are on another "
+                f"{wrong.sum():,} of {total:,} samples ({listed(samples[wrong], 3)}) are on another "
                 f"scale: their genes have mean {np.median(levels[wrong]):.3g} and standard deviation "
                 f"{np.median(spreads[wrong]):.3g}, against {self.level[1]:.3g} and {self.spread[1]:.3g} in "
                 f"training. {hint if blatant.any() else ''}Give values in the training data's units, or use "
                 "--quantile to map another platform onto them."
             )
-        if self.likeness > 0.5 and _likeness(values, self.mean) < self.likeness / 4:
+        many = len(values) > MOST_UNUSUAL * total
+        if many and self.likeness > 0.5 and _likeness(values, self.mean) < self.likeness / 4:
             raise InputError(
                 "The genes that were high in training are not high here, as happens when each gene has "
                 "been centred or the IDs are shuffled or out of step with the values. Give expression "

@@ -25,7 +25,7 @@ class DiskMatrix:
         self.scale: Scale = "log"
         for block in blocks:
             if not self.samples:
-                self.genes, self.scale = block.genes, scale or apparent_scale(block.values.T)
+                self.genes, self.scale = block.genes, scale or block.scale or apparent_scale(block.values.T)
             self.samples += block.samples
             values = block.values
             if self.scale == "counts":

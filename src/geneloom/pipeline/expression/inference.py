@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError
-from geneloom.files import write_tsv
+from geneloom.files import replacing
 from geneloom.loaders.expression import stream_matrix, write_matrix
 from geneloom.loaders.tables.matrix import Matrix, scale_of
-from geneloom.loaders.tables.matrix_writing import format_of
+from geneloom.loaders.tables.matrix_writing import format_of, protected
 from geneloom.ml.device import resolve_device
 from geneloom.ml.expression.adaptation import adapt
 from geneloom.ml.expression.model_folder import DESCRIPTION, load_model, save_model
@@ -56,7 +56,11 @@ class InferredExpression:
         for part, file in files.items():
             frame = getattr(self, part)
             if part in ("samples", "genes"):
-                write_tsv(file, frame)
+                # Its names are spelt as in the matrix, so that the files join.
+                labels = frame.columns[0]
+                with replacing(file) as partial:
+                    frame = frame.assign(**{labels: protected(frame[labels])})
+                    frame.to_csv(partial, sep="\t", index=False, float_format="%.6g")
             else:
                 values = (
                     frame.to_numpy().T if self._layout.orientation == "genes_in_rows" else frame.to_numpy()
