@@ -18,6 +18,8 @@ from geneloom.sources.model_input import ModelInput, resolver_of
 
 LEAST_RELIABILITY = 0.5
 """Below this correlation a profile is mostly error, and would take better genes' places as a neighbour."""
+MOST_FAILED = 0.5
+"""A gene that lacks more of its samples than this gets no neighbours."""
 INTERVAL_DEVIATIONS = 3.29
 """The width of a normal distribution's central 90%."""
 _RELIABILITY = ""
@@ -48,6 +50,12 @@ def with_inferred_genes(table: Table, scale: Scale, folder: Path, quantile: bool
 
     assert result.bounds is not None
     done, new = (result.samples["status"] == "inferred").to_numpy(), given.columns[model.outputs] < 0
+    failed = (result.samples["status"] == "not inferred").mean()
+    if failed > MOST_FAILED:
+        raise InputError(
+            f"{where}: the model {folder} infers {failed:.0%} of its samples no better than the genes' means "
+            "do. Adapt the model to this tissue or platform, or take `model` out of the source."
+        )
     reliability = np.zeros(len(new))
     if done.any():
         # The truth is the inferred value plus an error that is independent of it.

@@ -66,7 +66,9 @@ def matrix():
     random = np.random.default_rng(0)
     values = random.normal(size=(50, 3)) @ random.normal(size=(3, 120)) / 2 + random.uniform(4, 10, (50, 1))
     values += random.normal(0, 0.1, values.shape)
-    return pd.DataFrame(values.round(3), pd.Index(GENES, name="gene"), ["-Fe_1", *(f"sample{n}" for n in range(119))])
+    return pd.DataFrame(
+        values.round(3), pd.Index(GENES, name="gene"), ["-Fe_1", *(f"sample{n}" for n in range(119))]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -229,6 +231,18 @@ def test_a_source_with_a_model_links_inferred_genes_and_says_so(out, matrix, tmp
     discount = edges["w"] / [profiles.at[a, b] for a, b in zip(edges["a"], edges["b"], strict=True)]
     np.testing.assert_allclose(discount[~edges["inferred"]], 1, atol=1e-4)
     assert discount[edges["inferred"]].between(0.25, 0.9995).all()
+
+
+def test_a_source_that_its_model_cannot_infer_is_refused(out, matrix, tmp_path):
+    panel = matrix.iloc[:20].copy()
+    panel[:] = np.random.default_rng(0).permuted(panel, axis=1)
+    source = {"kind": "expression", "table": panel, "model": out / "model"}
+    study = geneloom.Study({"species": {"human": {}}, "sources": {"leaf": source}}, out=tmp_path)
+    with (
+        pytest.warns(geneloom.GeneloomWarning),
+        pytest.raises(geneloom.GeneloomError, match="Adapt the model"),
+    ):
+        study.check()
 
 
 def test_predict_does_not_replace_its_input(out):

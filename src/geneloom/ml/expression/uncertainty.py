@@ -125,6 +125,6 @@ class ErrorModel:
         useless &= misfit.residual >= UNUSUAL_MISFIT * self.usual_misfit
         # A few genes cannot convict one sample, but a batch that is shuffled shows it in its median.
         batch = np.median(misfit.ratio) if len(useless) >= FEWEST_IN_BATCH else 0
-        if batch >= max(UNINFORMATIVE, HELD_OUT_MARGIN * median, high):
+        if batch >= max(1, HELD_OUT_MARGIN * median, high):
             useless |= misfit.ratio > high
         return ~useless & self.beats_means
