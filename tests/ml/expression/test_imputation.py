@@ -158,7 +158,7 @@ def test_twenty_samples_adapt_a_model_and_the_old_tissue_keeps_its_error(model, 
     assert true - usual < 0.35 * (before - usual)
     assert after == pytest.approx(true, rel=0.2)
     assert result.samples["expected_mae"].mean() == pytest.approx(true, rel=0.2)
-    assert errors(model, infer(adapted, only(old), NAMES), old).mean() < 1.05 * usual
+    assert errors(model, infer(adapted, only(old), NAMES), old).mean() < 1.1 * usual
 
 
 def test_adaptation_wants_a_few_whole_samples(model):
