@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from geneloom.graph.schema import Node
     from geneloom.graph.server.local import Server
     from geneloom.loaders.identifiers.join import Joined
-    from geneloom.pipeline.weave import Weaver
+    from geneloom.pipeline.graph_builder import GraphBuilder
 
 
 def load(workspace: Workspace) -> str:
@@ -53,18 +53,18 @@ def loaded_database(workspace: Workspace) -> Database:
 def read(config: Config, data: Path) -> tuple[Joined, dict[str, Any]]:
     """Read and join the sources, and give an account of them and of the layers that they make."""
     from geneloom.loaders.identifiers.join import read_sources
-    from geneloom.pipeline.weave import Weaver
+    from geneloom.pipeline.graph_builder import GraphBuilder
 
     joined = read_sources(config.target, config.species, config.sources, data)
     account = {
         "genes": {str(species): int(n) for species, n in joined.genes["species"].value_counts().items()},
         "sources": joined.report,
-        "layers": Weaver(config, joined).layers(),
+        "layers": GraphBuilder(config, joined).layers(),
     }
     return joined, account
 
 
-def _import(server: Server, study: str, weaver: Weaver, nodes: dict[Node, pd.DataFrame]) -> bool:
+def _import(server: Server, study: str, builder: GraphBuilder, nodes: dict[Node, pd.DataFrame]) -> bool:
     """Build the whole graph offline; False if someone has started the database meanwhile."""
     from geneloom.graph.bulk import ImportFiles
     from geneloom.graph.server.importer import import_database, import_folder
@@ -73,7 +73,7 @@ def _import(server: Server, study: str, weaver: Weaver, nodes: dict[Node, pd.Dat
         files = ImportFiles(folder)
         for node, table in nodes.items():
             files.add_nodes(node, table)
-        for name, (make_edges, inputs) in weaver.edge_makers().items():
+        for name, (make_edges, inputs) in builder.edge_makers().items():
             _announce(name)
             files.add_source(name, key_of(inputs), make_edges())
         files.add_state(study)
@@ -81,13 +81,13 @@ def _import(server: Server, study: str, weaver: Weaver, nodes: dict[Node, pd.Dat
         return import_database(server, folder, files.arguments)
 
 
-def _update(database: Database, weaver: Weaver, nodes: dict[Node, pd.DataFrame]) -> None:
+def _update(database: Database, builder: GraphBuilder, nodes: dict[Node, pd.DataFrame]) -> None:
     """Write the difference between the sources and the graph."""
     from geneloom.graph import state
     from geneloom.graph.schema import PREDICTIONS_SOURCE
     from geneloom.graph.writer import Writer
 
-    writer, stored, sources = Writer(database), state.sources(database), weaver.edge_makers()
+    writer, stored, sources = Writer(database), state.sources(database), builder.edge_makers()
     for node, table in nodes.items():
         writer.match_nodes(node, table)
     for name in stored.keys() - sources.keys() - {PREDICTIONS_SOURCE}:
@@ -114,37 +114,37 @@ def _load(workspace: Workspace, key: str) -> list[Path]:
 
     from geneloom.graph import state
     from geneloom.graph.writer import CHANGED_MEANWHILE
-    from geneloom.pipeline.weave import Weaver
+    from geneloom.pipeline.graph_builder import GraphBuilder
 
     joined, account = read(config, workspace.data)
     say(describe(account))
     definitions(config, account)
-    weaver = Weaver(config, joined, workspace.device)
-    nodes = weaver.nodes()
+    builder = GraphBuilder(config, joined, workspace.device)
+    nodes = builder.nodes()
     digest = state.node_digest({node.label: table["id"] for node, table in nodes.items()})
 
-    imported = blank and _import(blank, config.name, weaver, nodes)
+    imported = blank and _import(blank, config.name, builder, nodes)
     unchanged = workspace.graph_is_unchanged
     claim_database(workspace, key)
     database = workspace.database
     if not imported:
         if not unchanged:
             changed_sources(workspace)
-        _update(database, weaver, nodes)
+        _update(database, builder, nodes)
         if changed_sources(workspace) or state.loaded_nodes(database) != digest:
             raise DatabaseError(CHANGED_MEANWHILE.format("the sources"))
     state.finish(database, key, digest)
 
     write_json(workspace.out / SOURCES, account)
     write_tsv(workspace.out / UNMATCHED, joined.unmatched)
-    return [workspace.out / SOURCES, workspace.out / UNMATCHED, *_save_arrays(weaver, workspace.out)]
+    return [workspace.out / SOURCES, workspace.out / UNMATCHED, *_save_arrays(builder, workspace.out)]
 
 
-def _save_arrays(weaver: Weaver, out: Path) -> list[Path]:
+def _save_arrays(builder: GraphBuilder, out: Path) -> list[Path]:
     import numpy as np
 
     saved = []
-    for name, arrays in weaver.arrays():
+    for name, arrays in builder.arrays():
         saved.append(out / name)
         with replacing(saved[-1]) as file:
             np.savez(file, **arrays)  # type: ignore[arg-type]

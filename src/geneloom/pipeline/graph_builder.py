@@ -31,7 +31,7 @@ class EdgeMaker(NamedTuple):
     inputs: list[Any]
 
 
-class Weaver:
+class GraphBuilder:
     """Asks each source for its part of the graph, and puts the parts together."""
 
     def __init__(self, config: Config, joined: Joined, device: str = "auto") -> None:
