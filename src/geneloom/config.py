@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BaseModel, Field, StringConstraints, ValidationError, model_validator
 
 from geneloom.errors import StudyError, suggest
-from geneloom.loaders.spec import EXPERIMENTAL, Section, Species
+from geneloom.loaders.spec import EXPERIMENTAL, Section, Species, Subject
 from geneloom.ml.expression.hyperparameters import ExpressionSection
 from geneloom.sources import KINDS
 from geneloom.sources.registry import Source
@@ -135,11 +135,16 @@ def config_from(content: Mapping[str, Any], folder: Path) -> Config:
     # The load's cache key has the name of a file's folder, so that must not be the random one.
     (folder := folder / "tables").mkdir()
     for name, key, stand_in, table in tables:
-        from geneloom.loaders.given import write_given
+        from geneloom.loaders.given import write_given, write_given_proteins
 
         source = config.sources[name]
-        heading = source.index_heading if key == "table" else "sample"
-        source.give(stand_in, write_given(table, folder, f"{name}.{key}", heading))
+        if source.subject is Subject.PROTEINS:
+            file = write_given_proteins(table, folder, f"{name}.{key}")
+        else:
+            file = write_given(
+                table, folder, f"{name}.{key}", source.index_heading if key == "table" else "sample"
+            )
+        source.give(stand_in, file)
     for key, table in inference.items():
         from geneloom.loaders.given import write_given
 

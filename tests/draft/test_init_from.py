@@ -61,6 +61,17 @@ def test_samples_become_one_source_and_the_undecided_become_comments(tmp_path, i
     assert re.search(r"# Left out\. It could not be told[^=]*# kind = \"\"\n# path = .*shopping", text)
 
 
+def test_an_organism_with_only_proteins_is_the_target(tmp_path, init):
+    (folder := tmp_path / "data").mkdir()
+    for name, genes in {"crop.faa": GENES, "new.faa": [f"g{n}.t1" for n in range(1, 9)]}.items():
+        (folder / name).write_text("".join(f">{gene}\nMKVLLAEEFGWQ\n" for gene in genes))
+    (folder / "go.tsv").write_text("".join(f"{gene}\tGO:0000001\n" for gene in GENES))
+    study, _, account = init(folder)
+    species = {name: own.get("species") for name, own in study["sources"].items()}
+    assert species == {"crop": "reference", "annotations": "reference", "new": None}
+    assert account["genes"] == {"mine": 8, "reference": 20}
+
+
 def test_check_says_where_to_get_evidence_and_fails_without_a_layer(tmp_path):
     (tmp_path / "go.tsv").write_text("".join(f"{gene}\tGO:0000001\n" for gene in GENES))
     path = str(tmp_path / "study.toml")

@@ -46,6 +46,14 @@ def test_expression_is_the_same_in_any_form(form):
     assert cells.obs["site"].dtype == object
 
 
+def test_proteins_may_be_a_table():
+    proteins = pd.DataFrame(
+        {"Sequence": ["MKVLLAEEFGW", "MSTQPPLRW*"], "description": ["a kinase", None]}, GENES[:2]
+    )
+    rows = table("proteins", proteins, embed=False).rows[["gene", "sequence", "description"]]
+    assert rows.to_numpy().tolist() == [[GENES[0], "MKVLLAEEFGW", "a kinase"], [GENES[1], "MSTQPPLRW", ""]]
+
+
 def test_a_sample_sheet_may_be_a_table():
     sheet = pd.DataFrame({"condition": "wet", "time": [3, 1, 2]}, VALUES.columns)
     np.testing.assert_array_equal(table("expression", VALUES, samples=sheet).samples["time"], [3, 1, 2])

@@ -24,16 +24,7 @@ def arrange(candidates: list[Candidate]) -> Patterns:
     """Give each candidate its species or leave it out, and work out each species' pattern."""
     usable = [own for own in candidates if own.table is not None]
     shared = [own for own in usable if own.source.subject in (Subject.HOMOLOGS, Subject.TERMS)]
-    # The annotations with the most genes are the target's.
-    waiting = sorted((own for own in usable if own not in shared), key=_rank)
-    groups: dict[str, list[Candidate]] = {}
-    while waiting:
-        members, waiting = _one_species(waiting)
-        if any(own.source.subject is not Subject.ALIASES for own in members):
-            groups[TARGET if not groups else f"reference{len(groups) if len(groups) > 1 else ''}"] = members
-        else:
-            for own in members:
-                own.leave_out("It names none of the genes that the other files have.")
+    groups = _by_species(sorted((own for own in usable if own not in shared), key=_rank))
     for species, members in groups.items():
         choose_labels(members)
         for own in members if species != TARGET else ():
@@ -49,7 +40,30 @@ def arrange(candidates: list[Candidate]) -> Patterns:
     return patterns
 
 
+def _by_species(waiting: list[Candidate]) -> dict[str, list[Candidate]]:
+    """The first candidate's species is the target, unless another is a new organism to learn from it."""
+    groups = []
+    while waiting:
+        members, waiting = _one_species(waiting)
+        if any(own.source.subject is not Subject.ALIASES for own in members):
+            groups.append(members)
+        else:
+            for own in members:
+                own.leave_out("It names none of the genes that the other files have.")
+    if groups and any(own.source.subject is Subject.PROTEINS for own in groups[0]):
+        groups.sort(key=lambda members: not _is_new_organism(members))
+    names = [TARGET, "reference", *(f"reference{number}" for number in range(2, len(groups)))]
+    return dict(zip(names, groups, strict=False))
+
+
+def _is_new_organism(members: list[Candidate]) -> bool:
+    """Whether a species has proteins, and none of what a well-studied one could lend to others."""
+    kinds = {own.kind for own in members}
+    return "proteins" in kinds and not kinds & {"annotations", "citations", "network"}
+
+
 def _rank(own: Candidate) -> tuple[int, int]:
+    """Annotations come first, and of those the ones with the most genes."""
     assert own.table is not None
     return own.source.precedence, -own.table.rows.iloc[:, 0].nunique()
 

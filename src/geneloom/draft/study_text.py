@@ -50,8 +50,8 @@ def _species(patterns: Patterns) -> Iterator[str]:
     for species, pattern in patterns.items():
         if species == TARGET and len(patterns) > 1:
             yield from _comment(
-                "The files are of several species. The one with the most annotated genes is taken for the "
-                "target, whose genes get predictions. If it is not, change `target` and each `species`."
+                "The files are of several species. This one is taken for the target, whose genes get "
+                "predictions. If it is not, change `target` and each source's `species`."
             )
         yield f"[species.{species}]"
         if pattern:

@@ -47,6 +47,22 @@ def write_given(table: Any, folder: Path, name: str, index_name: str | None) -> 
     return file
 
 
+def write_given_proteins(table: Any, folder: Path, name: str) -> Path:
+    """Write a DataFrame of genes and sequences into `folder` as FASTA, and give its file."""
+    frame = _flat(table, name, "gene").rename(columns=str.lower) if isinstance(table, pd.DataFrame) else None
+    if frame is None or not {"gene", "sequence"} <= set(frame.columns):
+        raise StudyError(f"sources.{name} must be a DataFrame with the columns gene and sequence.")
+    cells = frame.reindex(columns=["gene", "description", "sequence"]).astype("string").fillna("")
+    records = []
+    for gene, description, sequence in cells.itertuples(index=False):
+        if len(gene.split()) != 1:
+            raise StudyError(f"sources.{name}: the ID {gene!r} is empty or has a space. Correct it.")
+        records.append(f">{' '.join([gene.strip(), *description.split()])}\n{sequence}\n")
+    file = folder / f"{name}.faa"
+    file.write_text("".join(records), encoding="utf-8")
+    return file
+
+
 def _flat(frame: pd.DataFrame, name: str, index_name: str) -> pd.DataFrame:
     """An index that says something as the first columns, and a row for each item of a list in a cell."""
     index = frame.index
