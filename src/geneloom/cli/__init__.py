@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from geneloom.cli import db, export, expression, inspect, questions, runs, serve, stages, start
+from geneloom.cli import compare, db, export, expression, inspect, questions, serve, stages, start
 from geneloom.errors import GeneloomError, GeneloomWarning
 from geneloom.version import VERSION
 
@@ -71,7 +71,7 @@ def main() -> None:
 for command in (
     *start.COMMANDS,
     *stages.COMMANDS,
-    *runs.COMMANDS,
+    *compare.COMMANDS,
     *questions.COMMANDS,
     export.export,
     serve.serve,

@@ -96,7 +96,8 @@ def _spans_lines(column: pa.ChunkedArray) -> bool:
 def _typed(values: pa.Array) -> tuple[str, pa.Array]:
     """The importer's name for a column's type, and its values as the driver would send them."""
     if pa.types.is_list(values.type):
-        return "string[]", compute.binary_join(values.cast(pa.list_(pa.string())), _LIST_SEPARATOR)
+        kind, _ = _typed(values.flatten())
+        return f"{kind}[]", compute.binary_join(values.cast(pa.list_(pa.string())), _LIST_SEPARATOR)
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if pa.types.is_floating(values.type):

@@ -65,7 +65,7 @@ def read(config: Config, data: Path) -> tuple[Joined, dict[str, Any]]:
 
 
 def _import(server: Server, study: str, builder: GraphBuilder, nodes: dict[Node, pd.DataFrame]) -> bool:
-    """Build the whole graph offline; False if someone has started the database meanwhile."""
+    """Build the whole graph offline; False if that fails, or someone has started the database meanwhile."""
     from geneloom.graph.bulk import ImportFiles
     from geneloom.graph.server.importer import import_database, import_folder
 
@@ -124,7 +124,7 @@ def _load(workspace: Workspace, key: str) -> list[Path]:
     digest = state.node_digest({node.label: table["id"] for node, table in nodes.items()})
 
     imported = blank and _import(blank, config.name, builder, nodes)
-    unchanged = workspace.graph_is_unchanged
+    unchanged = workspace.graph_is_unchanged  # Asked before the claim writes to it.
     claim_database(workspace, key)
     database = workspace.database
     if not imported:

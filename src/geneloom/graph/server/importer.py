@@ -13,6 +13,7 @@ from geneloom.graph.server import keeper
 from geneloom.graph.server.distribution import fetch_neo4j
 from geneloom.graph.server.launch import SETTINGS, java_command, memory_limit, write_settings
 from geneloom.graph.server.local import Server
+from geneloom.progress import say
 
 _BRIEF_BYTES = 100_000_000
 """With files of this size, the import takes as long with Java's optimising compiler as without."""
@@ -31,7 +32,7 @@ def import_folder(server: Server) -> Iterator[Path]:
 
 
 def import_database(server: Server, folder: Path, arguments: Sequence[str]) -> bool:
-    """Build a database in `folder` and give it to the server whole; False if that has got one meanwhile."""
+    """Build a database in `folder` and give it to the server whole; False if the server must write it."""
     jars, _ = fetch_neo4j()
     write_settings(folder, SETTINGS)
     command = [
@@ -52,7 +53,12 @@ def import_database(server: Server, folder: Path, arguments: Sequence[str]) -> b
         check=False,
     )
     if done.returncode:
-        raise DatabaseError(_diagnosis(server, done.stdout.decode(errors="replace")))
+        if b"No space left" in done.stdout or keeper.disk_is_full(server.home):
+            raise DatabaseError(server.disk_full)
+        log = server.home / "import.log"
+        log.write_bytes(done.stdout)
+        say(f"Neo4j's importer failed, as {log} tells. The graph is written through the server instead.")
+        return False
     _trim_logs(folder / "data" / "transactions" / "neo4j")
     return server.adopt(folder / "data")
 
@@ -64,11 +70,3 @@ def _trim_logs(folder: Path) -> None:
             file.seek(_LOG_BYTES // 2)
             if not any(file.read(_LOG_BYTES * 8)):
                 file.truncate(_LOG_BYTES)
-
-
-def _diagnosis(server: Server, output: str) -> str:
-    if "No space left" in output or keeper.disk_is_full(server.home):
-        return server.disk_full
-    log = server.home / "import.log"
-    log.write_text(output, encoding="utf-8")
-    return f"Neo4j's importer stopped before it had finished. Run the command again. Its log is {log}."
