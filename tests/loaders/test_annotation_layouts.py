@@ -145,6 +145,10 @@ REFUSED = {
     "zeros and ones": (f"gene→repair→stress\n{A}→0→1\n{B}→1→0", "could be the term"),
     "go terms as headings": (f"gene→{X}→{Y}\n{A}→0→1\n{B}→1→0", "could be the term"),
     "named sets": (f"repair→{A}→{B}→{C}\nstress→{B}→{C}", 'format = "gmt"'),
+    "terms first": ("SET_A→TP53\nSET_A→BAX\nSET_B→MYC\nSET_B→MAX", "either column may hold the genes"),
+    "flags": (f"gene,term,value\n{A},{X},1\n{A},{Y},0", "may say which rows hold"),
+    "named species": (f"species→gene→go\nhuman→TP53→{X}\nmouse→Tp53→{Y}", "several species"),
+    "gaf without a column": ("!gaf-version: 2.2\n" + gaf(A, X).replace("→→GO:", "→GO:"), "term in column 5"),
     "best hits": (f"Solyc01g005000→{A}→a kinase\nSolyc01g005010→{B}→a lipase", "term"),
     "eggnog without go": (f"#query→seed_ortholog→evalue→score→GOs→EC\n{A}→{SEED}→-→2.7.1.1", "no GO terms"),
     "gene_info": (
@@ -211,6 +215,15 @@ def test_a_gmt_is_known_by_its_name_inside_a_zip(rows):
 def test_a_gmt_description_is_no_gene(rows, second):
     content = "\n".join(f"set{at}→{second}→TP53→MYC" for at in range(3))
     assert {gene for gene, _ in rows("annotations", content, "sets.gmt")} == {"TP53", "MYC"}
+
+
+def test_a_series_of_ids_in_a_gmt_s_second_column_is_no_gene(rows):
+    content = "one→M1→TP53→BAX\ntwo→M2→CDK1\nthree→M3→MYC"
+    assert [gene for gene, _ in rows("annotations", content, "sets.gmt")] == ["BAX", "CDK1", "MYC", "TP53"]
+
+
+def test_loci_are_the_genes_in_either_column(rows):
+    assert rows("annotations", f"ko00010→{A}\nko00020→{B}") == [(A, "ko00010"), (B, "ko00020")]
 
 
 def test_a_not_is_kept_with_the_branch_of_each_term(write):
@@ -283,6 +296,8 @@ def test_tables_of_parents(write, content):
     assert sorted(parents.to_numpy().tolist()) == [[Z, X, "is_a"], [Y, X, "is_a"]]
 
 
-def test_names_are_no_parents(rows):
+def test_names_are_no_parents_and_parents_no_children(rows):
+    with pytest.raises(InputError, match="parents seem to come first"):
+        rows("ontology", f"{X}→{Y}\n{X}→{Z}")
     with pytest.raises(InputError, match="no column for the parent"):
         rows("ontology", f"{X}→DNA repair\n{Y}→translation")

@@ -94,6 +94,12 @@ READ = {
     ),
     "jcvi anchors": ("homologs", f"###\n{A}→{S}→1500\n###\n{B}→{T}→900", PAIRS),
     "symbols": ("homologs", "TP53→Trp53\nPOU5F1→Oct4", [("POU5F1", "Oct4"), ("TP53", "Trp53")]),
+    "entrez pairs": ("homologs", "7157→22059\n672→12189", [("672", "12189"), ("7157", "22059")]),
+    "genes of each article": (
+        "citations",
+        f'pmid,genes\n9873452,"{A},{B}"',
+        [(A, "9873452"), (B, "9873452")],
+    ),
     "pmid first": ("citations", f"12820902→{A}\n9873452→{B}", ARTICLES),
     "prefixed references": (
         "citations",
@@ -211,6 +217,12 @@ REFUSED = {
     "named families": ("homologs", f"kinases→{A} {B}\nlipases→{S} {T}", 'format = "groups"'),
     "scores": ("homologs", f"{A}→0.5\n{B}→0.75", "numbers"),
     "annotations": ("homologs", f"{A}→GO:0006281\n{B}→GO:0006412", "GO terms"),
+    "one gene's names": (
+        "homologs",
+        "Organism→Symbol→Entrez ID\nmouse→Aldh1l1→107747\nhuman→ALDH1L1→10840",
+        "the homolog",
+    ),
+    "counts under a heading": ("citations", f"gene,publications\n{A},12\n{B},3", "no column for the article"),
     "other references": (
         "citations",
         f"gene→reference_id\n{A}→501675017\n{B}→4811",

@@ -91,6 +91,13 @@ READ = {
         f"{A}→{B}→Unknown→1111111\n{B}→{C}→Unknown→22222222;22222223",
         edges(kind="Unknown", directed=True),
     ),
+    "arrows": (f"{A} -> {B}\n{C} <- {B}", DIRECTED),
+    "arrows in a column": (f"Gene1→Gene2→Direction\n{B}→{A}→<-\n{B}→{C}→-|", DIRECTED),
+    "string actions": (
+        f"item_id_a→item_id_b→is_directional→a_is_acting\n{B}→{A}→t→f\n{A}→{B}→t→t\n{B}→{C}→t→t",
+        DIRECTED,
+    ),
+    "two spellings of a type": (f"{A}→{B}→binding\n{B}→{C}→Binding\n{B}→{A}→binding", edges(kind="binding")),
     "networkx": (f"{A} {B} {{}}\n{B} {C} {{}}", edges()),
     "mitab": (MITAB, edges(kind="physical association")),
     "mitab with a header": (
@@ -122,6 +129,12 @@ REFUSED = {
     "two scores": (f"gene1→gene2→PCC→SCC\n{A}→{B}→0.9→0.8", 'channel = "PCC"'),
     "two scores without a header": (f"{A}→{B}→0.9→0.01\n{B}→{C}→0.8→0.02", 'channel = "3"'),
     "labels of pairs": (f"gene1,gene2,label\n{A},{B},1\n{B},{C},0", "may or may not be the weight"),
+    "fold changes": (f"gene1,gene2,log2FC\n{A},{B},1.5\n{B},{C},2.5", "may or may not be the weight"),
+    "pairs that do not interact": (
+        f"gene1,gene2,interacts\n{A},{B},yes\n{B},{C},no",
+        "may say which rows hold",
+    ),
+    "numbered rows of entrez ids": ("1→7157→4193\n2→672→5800", "may or may not be the weight"),
     "p-values": (f"{A}→{B}→1e-9\n{B}→{C}→2.5e-12", "may or may not be the weight"),
     "weights in braces": (f"{A} {B} {{'weight': 0.5}}\n{B} {C} {{'weight': 0.75}}", "NetworkX"),
     "annotations": (f"{A}→GO:0006281\n{B}→GO:0006412", "GO terms"),
@@ -175,6 +188,7 @@ def test_a_plain_list_keeps_its_first_edge(rows, content):
                 "actin binding",
                 "co-regulated",
                 "coregulation",
+                "activated by",
                 "coactivator complex",
                 "synthetic lethality",
             )

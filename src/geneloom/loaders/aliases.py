@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from geneloom.loaders.formats.recognise import read_table
+from geneloom.loaders.formats.choice import read_table
 from geneloom.loaders.rows.alias import alias_rows
 from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import Table
@@ -20,7 +20,7 @@ _NAMES = (
     r"|genes?|orf|transcripts?|tx(name)?|proteins?"
 )
 _NO_NAMES = (
-    r".*(tax|type$|group$|pubmed|pmid|ortholog|homolog|besthit|interpro|pfam|kegg|pathway|family).*"
+    r".*(tax|type$|group|mgdid|rgdid|pubmed|pmid|ortholog|homolog|besthit|interpro|pfam|kegg|pathway|family).*"
     r"|chr(om.*)?|seq(id|names?)|contig|scaffold|start|end|stop|strand|length|species|organism|status|source"
 )
 """Columns that describe a gene, or that name something else."""

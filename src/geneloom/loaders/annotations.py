@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from geneloom.errors import InputError
+from geneloom.loaders.formats.choice import is_document, read_table
 from geneloom.loaders.formats.gene_json import read_json
-from geneloom.loaders.formats.recognise import is_document, read_table
 from geneloom.loaders.plain.gene_terms import read_gene_terms
 from geneloom.loaders.rows.annotation import EVIDENCE_CODES
 from geneloom.loaders.spec import EXPERIMENTAL, BaseSource

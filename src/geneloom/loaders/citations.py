@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from geneloom.loaders.formats.recognise import join_blocks, read_blocks
+from geneloom.loaders.formats.choice import join_blocks, read_blocks
 from geneloom.loaders.rows.citation import PMID_PREFIX, citation_rows
 from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
 
-_ARTICLE = ("(pmid|pubmed)(id)?s?", ".*pmid.*", "(article|paper|publication)s?(id)?")
+_ARTICLE = (
+    "(pmid|pubmed|article)id|pmid|article",
+    "(pmid|pubmed)(id)?s?|.*pmid.*",
+    "(article|paper|publication)s?(id)?",
+)
 
 
 def read_citations(path: Path, source: BaseSource) -> Table:
@@ -21,13 +25,17 @@ def read_citations(path: Path, source: BaseSource) -> Table:
 
 def _read_gene_articles(grid: Grid) -> Table:
     if "taxon" not in grid.roles:
-        article = roles.required(grid, "article", roles.by_heading(grid, *_ARTICLE) or _article_columns(grid))
+        # Under a looser heading, such as "publications", small numbers are counts or years.
+        loose = [at for at in roles.by_heading(grid, *_ARTICLE[1:]) if not grid.fits(at, r"\d{1,4}")]
+        article = roles.required(
+            grid, "article", roles.by_heading(grid, _ARTICLE[0]) or loose or _article_columns(grid)
+        )
         years = [
             at for at in roles.unused(grid) if not grid.header and at > 1 and grid.fits(at, r"(19|20)\d\d")
         ]
         roles.optional(grid, "year", roles.by_heading(grid, "(publication|pub)?year") or years)
         roles.optional(grid, "taxon", roles.by_heading(grid, roles.TAXON))
-        roles.gene_column(grid, default=None if grid.header or article > 1 else int(article == 0))
+        roles.gene_column(grid, default=0 if article == 1 and not grid.header else None)
     return citation_rows(grid)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from geneloom.loaders.formats.recognise import read_table
+from geneloom.loaders.formats.choice import read_table
 from geneloom.loaders.rows.domain import ACCESSION, domain_rows
 from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import Table

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.formats.recognise import read_blocks, refuse_settings
+from geneloom.loaders.formats.choice import read_blocks, refuse_settings
 from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.samples import SAMPLE_ROLES, describe_samples, read_sheets
 from geneloom.loaders.spec import BaseSource, Orientation, Scale
@@ -130,6 +130,8 @@ def read_expression(
     for absent in sorted(set(exclude_samples) - set(traits.index)):
         raise InputError(f"{where} has no sample {absent} to exclude.{suggest(absent, traits.index)}")
     traits = traits.drop(index=list(exclude_samples))
+    if traits.index.empty:
+        raise InputError(f"{where}: `exclude_samples` leaves no sample.")
     recorded = list(traits.columns)
     if sheets:
         listed = read_sheets(sheets, traits.index.tolist())
@@ -153,6 +155,9 @@ def read_expression(
         rows=rows,
         read=len(rows),
         samples=samples,
+        columns=account.columns
+        | ({"values": f"{rows.columns[1]} to {rows.columns[-1]}"} if exclude_samples else {}),
+        unused=(*account.unused, *exclude_samples),
         notes=(*notes, *remarks),
         names=_gene_names(matrices[0], len(rows)),
         scale=scales.pop() if len(scales) == 1 else None,

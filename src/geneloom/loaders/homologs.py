@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from geneloom.errors import InputError
-from geneloom.loaders.formats.recognise import read_table
+from geneloom.loaders.formats.choice import read_table
 from geneloom.loaders.plain.relatives import read_relatives
 from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import Table

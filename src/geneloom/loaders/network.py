@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.formats.recognise import join_blocks, read_blocks
+from geneloom.loaders.formats.choice import join_blocks, read_blocks
 from geneloom.loaders.identifiers.translation import translate
 from geneloom.loaders.plain.edges import read_edge_list
 from geneloom.loaders.spec import BaseSource
@@ -20,6 +20,7 @@ NO_CHANNEL = "none"
 _DIRECTED_TYPE = re.compile(
     r"(?i)_TF$|^(act|inh)(_|$)|^pd$"
     r"|(?<![a-z])(?<!co[-_ ])(activat|inhibit|repress|(up|down)?regulat|induc|synthes[ie]|(de)?phosphorylat)"
+    r"(?!.*[ _-]by$)"
 )
 """The types that have a direction, unless the file or the source says otherwise."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from geneloom.errors import InputError
 from geneloom.loaders.table import MISSING, Table
+from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
 
 OTHER_TAXON = "another taxon"
@@ -42,3 +43,16 @@ def one_taxon(table: Table, path: Path) -> Table:
             f"Only taxon {main} is kept, as nearly all rows are its; `taxon` chooses another."
         )
     return replace(table, rows=table.rows.drop(columns="taxon"))
+
+
+def check_one_species(grid: Grid) -> None:
+    """Refuse a table whose unused column names several species, unless its genes are loci or `fields` is set."""
+    genes = [*grid.roles.get("gene", ()), *grid.roles.get("source", ())]
+    if grid.chosen or grid.roles.get("taxon") or not genes or roles.holds_loci(grid, genes[0]):
+        return
+    for column in roles.by_heading(grid, "(species|organism)(name)?"):
+        if len(species := sorted(set(grid.text(column)) - set(MISSING))) > 1:
+            raise InputError(
+                f"{grid.path} lists several species ({', '.join(species[:5])}), whose genes may share their "
+                "names. Keep one species' rows, or name the columns with `fields` to read them all."
+            )

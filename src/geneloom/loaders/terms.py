@@ -26,11 +26,11 @@ NEGATED = "NOT "
 """What `split_terms` puts before a term that its cell denies."""
 
 _ASPECTS = {
-    "P": "p|bp|(biological)?process",
-    "F": "f|mf|(molecular)?function",
-    "C": "c|cc|(cellular)?component",
+    "P": "p|bpo?|(biological)?process",
+    "F": "f|mfo?|(molecular)?function",
+    "C": "c|cco?|(cellular)?component",
 }
-_CURIE = r"\b(?!PMID|ECO:|GO_REF)[A-Za-z]+:[A-Za-z]*\d{4,}\b|\bEC:\d[\d.n-]*"
+_CURIE = r"\b(?!PMID|ECO:|SO:)[A-Za-z]+:[A-Za-z]*\d{4,}\b|\bEC:\d[\d.n-]*"
 """A code that names its ontology, and so means the same in every file."""
 _CODE = rf"{DOTTED}|[A-Za-z]+:[A-Za-z]*\d+"
 _CODE_ITEMS = re.compile(rf"[|;`]|///|(?<=[\])]),|,\s*(?=(?:{NEGATED})?(?:[PFC]:)?(?:{_CURIE}))")

@@ -27,7 +27,8 @@ def _named(grid: Grid) -> Grid:
 
 def _is_standard(grid: Grid) -> bool:
     # The four columns before the E-value are positions in the two sequences.
-    return all(grid.fits(at, r"\d+" if 6 <= at < 10 else NUMBER) for at in range(2, 12))
+    is_numeric = all(grid.fits(at, r"\d+" if 6 <= at < 10 else NUMBER) for at in range(2, 12))
+    return is_numeric and set(_e_values(grid)) <= {10, *range(12, grid.width)}
 
 
 def _e_values(grid: Grid) -> list[int]:

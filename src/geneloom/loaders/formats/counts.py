@@ -92,8 +92,10 @@ FEATURECOUNTS = Format(
     lambda grid: tuple(grid.headings[: len(_FEATURE)]) == _FEATURE and len(grid.header) > len(_FEATURE),
     {"expression": _read_featurecounts},
 )
-SALMON = _quantifier("salmon", "Salmon's quant.sf", "name", "numreads")
-KALLISTO = _quantifier("kallisto", "kallisto's abundance.tsv", "targetid", "estcounts")
-RSEM = _quantifier("rsem", "RSEM's results", "geneid|transcriptid", "expectedcount")
-STRINGTIE = _quantifier("stringtie", "StringTie's gene abundances", "geneid", "coverage")
-CUFFLINKS = _quantifier("cufflinks", "Cufflinks' fpkm_tracking", "trackingid", "fpkmconflo", "fpkm")
+QUANTIFIERS = (
+    _quantifier("salmon", "Salmon's quant.sf", "name", "numreads"),
+    _quantifier("kallisto", "kallisto's abundance.tsv", "targetid", "estcounts"),
+    _quantifier("rsem", "RSEM's results", "geneid|transcriptid", "expectedcount"),
+    _quantifier("stringtie", "StringTie's gene abundances", "geneid", "coverage"),
+    _quantifier("cufflinks", "Cufflinks' fpkm_tracking", "trackingid", "fpkmconflo", "fpkm"),
+)

@@ -19,9 +19,11 @@ class Format(NamedTuple):
         title: What a message calls such a file.
         recognise: Whether a table has what the format guarantees.
         readers: By the kind of source that it can be, the usual one first.
+        takes_fields: Whether `fields` can choose its columns. If not, `fields` makes it a plain table.
     """
 
     name: str
     title: str
     recognise: Callable[[Grid], bool]
     readers: Mapping[str, Reader]
+    takes_fields: bool = True

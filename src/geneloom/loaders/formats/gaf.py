@@ -26,8 +26,10 @@ def _recognise(grid: Grid) -> bool:
 def _read(grid: Grid) -> Table:
     """Annotations keyed by the database's object, with its symbol and synonyms as its other names."""
     roles.check_lengths(grid, _COLUMNS, "a GAF row")
-    if len(shifted := grid.lines[~grid.matches(_TERM, f"{_CODE}|")]):
-        raise InputError(f"{grid.path}, line {shifted[0]}: column 5 of a GAF is a term's ID. Mend the row.")
+    if len(shifted := grid.lines[~grid.matches(_TERM, f"{_CODE}|") | ~grid.matches(_ASPECT, ".?")]):
+        raise InputError(
+            f"{grid.path}, line {shifted[0]}: a GAF has its term in column 5 and its aspect in 9. Mend it."
+        )
     roles.assign(grid, gene=_OBJECT, term=_TERM, qualifier=3, evidence=6, aspect=_ASPECT, taxon=12, date=13)
     table = annotation_rows(grid)
     if "gene" in grid.chosen:

@@ -127,4 +127,10 @@ def _read_aliases(grid: Grid) -> Table:
     return alias_rows(genes, ids, fields, description=descriptions)
 
 
-GFF = Format("gff", "a GFF or GTF file", _recognise, {"positions": _read_positions, "aliases": _read_aliases})
+GFF = Format(
+    "gff",
+    "a GFF or GTF file",
+    _recognise,
+    {"positions": _read_positions, "aliases": _read_aliases},
+    takes_fields=False,
+)

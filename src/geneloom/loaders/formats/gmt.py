@@ -10,7 +10,7 @@ import pandas as pd
 from geneloom.loaders.formats.format import Format
 from geneloom.loaders.table import MISSING, Table
 from geneloom.loaders.tables import roles
-from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.tables.cells import Grid, split_lists
 from geneloom.loaders.tables.layout import is_heading, series
 from geneloom.loaders.tables.text import is_named
 from geneloom.loaders.terms import DOTTED, GO
@@ -39,8 +39,11 @@ def _read(grid: Grid) -> Table:
     roles.assign(grid, name=1 if first > 1 else None)
 
     labels, genes = sets.text(*grid.roles["term"]), sets.onward(first)
-    if sets.share(first, r".+,\d+\.\d+") > 0.5:
-        genes = genes.str.replace(r",[\d.]+$", "", regex=True)  # Enrichr's weights
+    if any(sets.share(column, ".*,.*") for column in range(first, first + 2)):
+        # Enrichr puts a weight after each gene, and some files join the genes with commas.
+        genes = split_lists(
+            genes.str.replace(r",[\d.]+$", "", regex=True) if sets.fits(first, r".+,\d\.\d+") else genes, ","
+        )
     table = Table.of(gene=genes.array, term=labels.loc[genes.index].array)
     names = sets.text(*grid.roles["name"]) if grid.roles["name"] else pd.Series("", labels.index)
     return replace(
@@ -51,25 +54,25 @@ def _read(grid: Grid) -> Table:
 
 def _is_described(sets: Grid) -> bool:
     """Whether column 2 holds descriptions and not genes, by the genes in the columns after it."""
-    rest = sets.onward(2)
+    labels, seconds, rest = sets.text(0), sets.text(1), sets.onward(2)
+    cells = seconds[~seconds.isin(MISSING) & ~seconds.str.fullmatch(_NO_DESCRIPTION)]
+    if cells.empty or rest.empty:
+        return cells.empty
     genes = set(rest.iloc[:: len(rest) // 5000 + 1])
-    sorts = {_sort(gene) for gene in genes}
-    cells = [
-        (cell, label)
-        for label, cell in zip(sets.text(0), sets.text(1), strict=True)
-        if cell not in MISSING and not re.fullmatch(_NO_DESCRIPTION, cell)
-    ]
-    if not cells or not genes:
-        return not cells
-    if len(cells) > 2 and len({cell for cell, _ in cells}) == 1 and not (rest == cells[0][0]).any():
-        return True  # One word on every line, such as the database's name.
-    share = sum(cell != label and " " not in cell and _sort(cell) in sorts for cell, label in cells) / len(
-        sets
-    )
+    if len(cells) > 2 and not cells.isin(rest).any():
+        # One word or one series of IDs that no gene shares, or no recurrence where the other genes recur.
+        is_apart = len(own := {series(cell) or cell for cell in cells}) == 1 and own.isdisjoint(
+            map(series, genes)
+        )
+        if is_apart or (len(cells) >= 20 and rest.duplicated(keep=False).mean() > 0.5):
+            return True
+    sorts = set(map(_sort, genes))
+    is_gene = cells.map(_sort).isin(sorts) & ~cells.str.contains(" ") & (cells != labels[cells.index])
+    share = is_gene.sum() / len(sets)
     if 0.2 < share < 0.8:
         cause = "column 2 may hold each set's description or its first gene"
         raise roles.refusal(sets, [1, 2], cause, "fields = { gene = 2 }", "fields = { gene = 3 }")
-    return share <= 0.2
+    return bool(share <= 0.2)
 
 
 def _sort(name: str) -> str | None:

@@ -20,7 +20,7 @@ _LIST = r".*\S[\s,;]+\S.*"
 
 def _is_list(grid: Grid) -> bool:
     """Whether the table may be a list of groups at all: it has no header, and no column of scores."""
-    return not (grid.header or grid.chosen or any(grid.fits(at, NUMBER) for at in grid.filled[2:10]))
+    return not (grid.header or any(grid.fits(at, NUMBER) for at in grid.filled[2:10]))
 
 
 def _are_named(grid: Grid) -> bool:
@@ -59,5 +59,7 @@ def _read_bare(grid: Grid) -> Table:
     return group_rows(pd.Series(names, grid.lines), grid.onward(0))
 
 
-GROUPS = Format("groups", "a list of homolog groups", _are_named, {"homologs": _read_named})
-MCL = Format("mcl", "a list of MCL's clusters", _are_bare, {"homologs": _read_bare})
+GROUPS = Format(
+    "groups", "a list of homolog groups", _are_named, {"homologs": _read_named}, takes_fields=False
+)
+MCL = Format("mcl", "a list of MCL's clusters", _are_bare, {"homologs": _read_bare}, takes_fields=False)

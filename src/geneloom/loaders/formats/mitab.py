@@ -47,8 +47,7 @@ def _read(grid: Grid) -> Table:
     roles.assign(grid, names=range(_ALTERNATIVE, _ALIASES + 2), taxon=[_TAXON, _TAXON + 1])
     first, second = (grid.text(*grid.roles[end]) for end in ("source", "target"))
     is_causal = ~grid.matches(_CAUSAL, "-?")
-    is_turned = is_causal & grid.matches(_ROLE + 1, _REGULATOR)
-    columns = {"source": first.mask(is_turned, second), "target": second.mask(is_turned, first)}
+    columns = {}
     if isinstance(channel, str):
         scores = grid.extract(_SCORES, rf'(?:^|\|){re.escape(channel)}:"?(?P<value>[\d.]+(?:[eE]-?\d+)?)')
         columns["weight"] = pd.to_numeric(scores, errors="coerce")

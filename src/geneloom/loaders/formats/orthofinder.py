@@ -11,11 +11,7 @@ from geneloom.loaders.tables.cells import Grid
 
 
 def _recognise(grid: Grid) -> bool:
-    if (
-        grid.chosen
-        or grid.headings[:1] not in (["orthogroup"], ["hog"])
-        or not grid.fits(0, r"(N\d+\.H)?OG\d+")
-    ):
+    if grid.headings[:1] not in (["orthogroup"], ["hog"]) or not grid.fits(0, r"(N\d+\.H)?OG\d+"):
         return False
     # People make tables of one gene on each row from these, under the same first heading.
     return not grid.has("(gene|protein|member)s?(id)?") and (
@@ -46,4 +42,6 @@ def _read(grid: Grid) -> Table:
     return species_group_rows(grid, grid.text(0))
 
 
-ORTHOFINDER = Format("orthofinder", "an OrthoFinder table", _recognise, {"homologs": _read})
+ORTHOFINDER = Format(
+    "orthofinder", "an OrthoFinder table", _recognise, {"homologs": _read}, takes_fields=False
+)

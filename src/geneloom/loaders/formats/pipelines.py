@@ -23,18 +23,20 @@ def _report(name: str, title: str, *, gene: str, terms: str, others: tuple[str, 
     return Format(name, title, lambda grid: grid.has(gene, terms, *others), {"annotations": read})
 
 
-BLAST2GO = _report("blast2go", "a Blast2GO table", gene="seqname", terms="goids(list)?|gos")
-TRINOTATE = _report(
-    "trinotate",
-    "a Trinotate report",
-    gene="geneid",
-    terms="geneontology(blast.?|pfam)",
-    others=("transcriptid",),
-)
-FUNANNOTATE = _report(
-    "funannotate",
-    "funannotate's annotations table",
-    gene="geneid",
-    terms="goterms",
-    others=("feature", "contig"),
+REPORTS = (
+    _report("blast2go", "a Blast2GO table", gene="seqname", terms="goids(list)?|gos"),
+    _report(
+        "trinotate",
+        "a Trinotate report",
+        gene="geneid",
+        terms="geneontology(blast.?|pfam)",
+        others=("transcriptid",),
+    ),
+    _report(
+        "funannotate",
+        "funannotate's annotations table",
+        gene="geneid",
+        terms="goterms",
+        others=("feature", "contig"),
+    ),
 )

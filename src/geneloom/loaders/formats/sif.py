@@ -15,9 +15,11 @@ _TYPES = "p[pdrm]|rc|cr|gl|mp|interacts.*|binding"
 
 
 def _recognise(grid: Grid) -> bool:
-    if grid.header or grid.chosen or grid.width < 3 or grid.share(3, NUMBER) > grid.share(2, NUMBER):
+    if grid.header or grid.width < 3 or grid.share(3, NUMBER) > grid.share(2, NUMBER):
         return False
-    return grid.fits(1, _TYPES) or (is_named(grid.path, ".sif") and not grid.fits(2, r"-?\d*\.\d+"))
+    return grid.fits(1, _TYPES) or (
+        is_named(grid.path, ".sif") and not grid.fits(1, NUMBER) and not grid.fits(2, r"-?\d*\.\d+")
+    )
 
 
 def _read(grid: Grid) -> Table:
@@ -27,4 +29,4 @@ def _read(grid: Grid) -> Table:
     return Table(rows, len(rows))
 
 
-SIF = Format("sif", "a SIF network", _recognise, {"network": _read})
+SIF = Format("sif", "a SIF network", _recognise, {"network": _read}, takes_fields=False)

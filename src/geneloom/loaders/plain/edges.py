@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 
 from geneloom.errors import InputError
-from geneloom.loaders.rows.interaction import interaction_rows, within_species
+from geneloom.loaders.rows.interaction import flags, interaction_rows, within_species
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
-from geneloom.loaders.tables.layout import shape
+from geneloom.loaders.tables.layout import is_square, shape
 from geneloom.loaders.tables.numerals import NUMBER
 
 _ACTOR = "(regulator|regulatory|tf|transcriptionfactor|kinase|mirna|upstream)(gene)?(id|name|symbol|locus)?"
@@ -18,7 +18,7 @@ _ENDS = (
     *(
         (f"{node}[1a](id)?", f"{node}[2b](id)?")
         for node in (
-            "(protein|gene|node|locus|interactor|orf)(id)?",
+            "(protein|gene|node|locus|interactor|participant|orf)(id)?",
             "(item|string)?id",
             "(gene|protein|preferred)?(symbol|name)",
         )
@@ -36,8 +36,14 @@ _TYPE = (
     "mode|effect|regulation",
 )
 _WEIGHT = ("combined.*", "(edge)?weight", "score|confidence|importance")
+_SCORE = (
+    r".*(score|weight|corr|pearson|spearman|coexpr|strength|probab|confid|importance).*"
+    r"|(abs)?(cor|r|rho|[ps]cc)|similarity|value|lls|mi|tom|adjacency|w"
+)
+_ARROW = r"[<|]?[-=]+[>|]?"
 _NOT_WEIGHT = (
-    r".*(rank|p(val|adj)|[eq]val|fdr|pmid|pubmed|reference|year|tax|organism|id$|dist|direct).*|p|q|mr|is.+"
+    r".*(rank|p(val|adj)|[eq]val|fdr|pmid|pubmed|reference|year|tax|organism|id$|dist|dissim|direct).*"
+    r"|p|q|mr|is.+|aisacting"
 )
 _REFERENCE = r"\d{5,}([;,|] ?\d+)*|(19|20)\d\d"
 """A PubMed ID or a year."""
@@ -49,17 +55,28 @@ def read_edge_list(grid: Grid) -> Table:
     if "directed" not in grid.roles:
         _assign_ends(grid)
         _assign_details(grid)
-    is_regulation = grid.roles["source"][0] in grid.headed(_ACTOR) and not grid.roles["directed"]
-    table = interaction_rows(grid, directed=True) if is_regulation else interaction_rows(grid)
+    table = interaction_rows(grid, **_directed_ends(grid))
     taxa = [grid.text(column) for column in grid.roles["taxon"]]
     return within_species(table, taxa[0], taxa[-1]) if taxa else table
 
 
+def _directed_ends(grid: Grid) -> dict[str, object]:
+    """What arrows or the headings say of direction. An edge that runs from right to left is turned round."""
+    if (arrows := roles.column_of(grid, "direction")) is None:
+        is_regulation = grid.roles["source"][0] in grid.headed(_ACTOR) and not grid.roles["directed"]
+        return {"directed": True} if is_regulation else {}
+    if grid.headings[arrows : arrows + 1] == ["aisacting"]:  # STRING's actions
+        is_turned, columns = ~flags(grid, arrows), {}
+    else:
+        left, right = grid.matches(arrows, "[<|].+"), grid.matches(arrows, ".+[>|]")
+        is_turned, columns = left & ~right, {"directed": left != right}
+    first, second = (grid.text(*grid.roles[end]) for end in ("source", "target"))
+    return {"source": first.mask(is_turned, second), "target": second.mask(is_turned, first), **columns}
+
+
 def _assign_ends(grid: Grid) -> None:
     is_chosen = "source" in grid.chosen and "target" in grid.chosen
-    if not is_chosen and len({*grid.header[1:]} & {*grid[:500].text(0)}) > max(
-        len(grid.header[1:500]) / 2, 1
-    ):
+    if not is_chosen and is_square(grid):
         raise InputError(
             f"{grid.path} is an adjacency matrix. List one interaction on each row: gene, gene, weight."
         )
@@ -71,22 +88,21 @@ def _assign_ends(grid: Grid) -> None:
             break
     else:
         _assign_by_place(grid)
-    source, target = grid.roles["source"][0], grid.roles["target"][0]
+    _check_ends(grid, grid.roles["source"][0], grid.roles["target"][0])
+
+
+def _check_ends(grid: Grid, source: int, target: int) -> None:
+    """Refuse columns that the reader chose, if their cells speak against it."""
     if source == target:
         raise InputError(f"{grid.path}: one column was taken for both ends. Name both in `fields`.")
     has_scores = grid.fits(target, NUMBER) and not grid.fits(source, r"\d+")
-    has_labels = (
-        grid.fits(target, "[a-z]{3,}")
-        and not grid.share(source, "[a-z].*")
-        and target not in grid.headed(_TARGET)
-    )
-    if "target" not in grid.chosen and (has_scores or has_labels):
+    has_labels = grid.fits(target, "[a-z]{3,}") and not grid.share(source, "[a-z].*")
+    if "target" not in grid.chosen and (has_scores or (has_labels and target not in grid.headed(_TARGET))):
         raise roles.ambiguity(grid, [], "source", "target", cause="it has no second column of genes")
     for role, column in (("source", source), ("target", target)):
         roles.check_ids(grid, column, role)
-        if role not in grid.chosen and (
-            grid.share(column, _GENE_LIST) > 0 or grid.share(column, r".*[A-Z\d][,;] ?[A-Z].*") > 0.2
-        ):
+        has_lists = grid.share(column, _GENE_LIST) > 0 or grid.share(column, r".*[A-Z\d][,;] ?[A-Z].*") > 0.2
+        if has_lists and role not in grid.chosen:
             raise InputError(
                 f"{grid.path}: column {grid.label(column)} lists several genes in a cell. "
                 "List one interaction on each row."
@@ -105,7 +121,7 @@ def _assign_by_place(grid: Grid) -> None:
         shapes = [set(map(shape, grid.sample(column))) for column in (first, second, third)]
         is_word = not roles.share_ids(grid, first, second) and grid.fits(second, r"\D+")
         if is_word and (roles.share_ids(grid, first, third) or shapes[0] & shapes[2] > shapes[0] & shapes[1]):
-            roles.assign(grid, type=second)
+            roles.assign(grid, **{"direction" if grid.fits(second, _ARROW) else "type": second})
             free.remove(second)
         rivals = [
             at
@@ -130,51 +146,50 @@ def _assign_details(grid: Grid) -> None:
         raise InputError(f"{grid.path} has its weights in braces. Use NetworkX's write_weighted_edgelist.")
     stated = [column for column in free if grid.fits(column, "(?i)(un)?directed")]
     roles.optional(grid, "directed", roles.by_heading(grid, "(is)?(directed|directional)") or stated)
+    arrows = [at for at in free if grid.fits(at, _ARROW) and grid.share(at, ".*[<>].*")]
+    roles.optional(grid, "direction", arrows or grid.headed("aisacting"))
     taxa = roles.by_heading(grid, f"({roles.TAXON})(interactor)?[12ab]?")
     roles.assign(grid, taxon=[column for column in taxa[:2] if grid.fits(column, r"\d+")])
-    types = [column for column in roles.by_heading(grid, *_TYPE) if grid.share(column, NUMBER) < 0.5]
-    if not grid.header:
-        words = [
-            at
-            for at in roles.unused(grid)[:2]
-            if grid.fits(at, r"[A-Za-z][A-Za-z0-9_ /+-]*") and grid.share(at, r".*\d{3}.*") < 0.5
-        ]
-        types = [
-            column
-            for column in words[:1]
-            if len(set(grid.sample(column))) <= max(len(grid.sample(column)) / 4, 10)
-        ]
-    roles.optional(grid, "type", types)
+    roles.optional(grid, "type", _type_columns(grid))
+    roles.check_flags(
+        grid, [*grid.roles["type"], *(at for at in roles.unused(grid) if not grid.fits(at, NUMBER))]
+    )
     if not roles.is_settled(grid, "weight"):
         roles.assign(grid, weight=_weight_columns(grid))
 
 
+def _type_columns(grid: Grid) -> list[int]:
+    """By heading. Without a header, a few words that come before or just after the weight."""
+    if grid.header:
+        return [column for column in roles.by_heading(grid, *_TYPE) if grid.share(column, NUMBER) < 0.5]
+    for column in roles.unused(grid)[:2]:
+        cells = grid.sample(column)
+        if grid.fits(column, r"[A-Za-z][\w /+-]*") and grid.share(column, r".*\d{3}.*") < 0.5:
+            return [column] if len(set(cells)) <= max(len(cells) / 4, 10) else []
+    return []
+
+
 def _weight_columns(grid: Grid) -> list[int]:
     """The column headed as the weight, else the only column of scores, else none."""
-    headed = [
-        at for at in roles.by_heading(grid, *_WEIGHT) if not grid.sample(at) or grid.share(at, NUMBER) > 0
+    headed = [at for at in roles.by_heading(grid, *_WEIGHT) if not grid.sample(at) or grid.share(at, NUMBER)]
+    numeric = [column for column in roles.candidates(grid) if grid.share(column, NUMBER) > 0.5]
+    others = grid.headed(_NOT_WEIGHT)
+    columns = headed or [
+        column for column in numeric if column not in others and not grid.fits(column, _REFERENCE)
     ]
-    candidates = headed or [
-        column
-        for column in roles.candidates(grid)
-        if grid.share(column, NUMBER) > 0.5
-        and column not in grid.headed(_NOT_WEIGHT)
-        and not grid.fits(column, _REFERENCE)
-    ]
-    if not candidates:
-        return []
-    first = candidates[0]
-    # Whole numbers under another heading may count or label something, and tiny ones are likely p-values.
-    is_count = (
-        bool(grid.header) and grid.fits(first, r"-?\d+") and first not in grid.headed(".*(score|weight).*")
-    )
-    is_unclear = not headed and (is_count or grid.share(first, r".*[eE]-(0?[4-9]|[1-9]\d+)") > 0.5)
-    if len(candidates) > 1 or is_unclear:
-        cause = (
-            "more than one column could be the weight"
-            if len(candidates) > 1
-            else "this column may or may not be the weight"
-        )
-        channel = json.dumps(str(grid.label(first)), ensure_ascii=False)
-        raise roles.refusal(grid, candidates, cause, f"channel = {channel}", 'channel = "none"')
-    return candidates
+    if len(columns) > 1:
+        cause = "more than one column could be the weight"
+    elif columns and not headed and not _holds_scores(grid, columns[0]):
+        cause = "this column may or may not be the weight"
+    else:
+        return columns
+    channel = json.dumps(str(grid.label(columns[0])), ensure_ascii=False)
+    raise roles.refusal(grid, columns, cause, f"channel = {channel}", 'channel = "none"')
+
+
+def _holds_scores(grid: Grid, column: int) -> bool:
+    """By its heading. Without one, tiny numbers may be p-values, and large ones further Entrez IDs."""
+    if grid.header and column not in grid.headed(r"(v|x|col|column)?\d*"):
+        return column in grid.headed(_SCORE)
+    may_be_ids = grid.fits(grid.roles["source"][0], r"\d+") and grid.share(column, r"\d{4,}") > 0.2
+    return not may_be_ids and grid.share(column, r".*[eE]-(0?[4-9]|[1-9]\d+)") <= 0.5

@@ -9,6 +9,7 @@ from geneloom.loaders.rows.annotation import EVIDENCE_CODES, annotation_rows
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.tables.layout import shape
 from geneloom.loaders.tables.numerals import NUMBER
 from geneloom.loaders.tables.text import is_named
 from geneloom.loaders.terms import DOTTED, GO, aspect_of
@@ -73,12 +74,29 @@ def _term_columns(grid: Grid) -> list[int]:
 def _by_place(grid: Grid) -> list[int]:
     """The columns besides the genes'. Without a header, scores, evidence and names may follow the terms."""
     free = roles.candidates(grid)
+    if not grid.header and len(free) == 2 and not grid.chosen:
+        if roles.holds_loci(grid, free[1]) and not roles.holds_loci(grid, free[0]):
+            return free[:1]
+        _refuse_turned(grid, *free)
     genes = [] if "gene" in grid.chosen else roles.by_heading(grid, *roles.GENE)[:1] or free[:1]
     columns = [column for column in free if column not in genes]
     if grid.header or not columns:
         return columns
     details = "|".join([NUMBER, *EVIDENCE_CODES, *([".* .*"] if grid.fits(columns[0], _CODES) else [])])
     return [columns[0], *(column for column in columns[1:] if grid.share(column, details) <= 0.5)]
+
+
+def _refuse_turned(grid: Grid, first: int, second: int) -> None:
+    """Terms have many genes each, so a first column of few values beside many IDs may hold the terms."""
+    firsts, seconds = (set(grid.sample(column)) for column in (first, second))
+    holds_ids = {*map(shape, seconds)} <= {"symbol", "accession"} and not roles.holds_loci(grid, first)
+    if (
+        holds_ids
+        and 1 < len(firsts) <= len(seconds) / 2
+        and grid.fits(first, _CODES) >= grid.fits(second, _CODES)
+    ):
+        settings = "fields = { term = 1, gene = 2 }", "fields = { gene = 1, term = 2 }"
+        raise roles.refusal(grid, [first, second], "either column may hold the genes", *settings)
 
 
 def _run_of_codes(grid: Grid, first: int) -> list[int]:
@@ -115,6 +133,7 @@ def _check_choice(grid: Grid, gene: int, term: int) -> None:
     """Refuse columns that the reader chose, if their cells speak against it."""
     if gene in grid.roles["term"]:
         raise InputError(f"{grid.path}: one column was taken for both gene and term. Name both in `fields`.")
+    roles.check_flags(grid, roles.unused(grid))
     may_run_on = "gene" not in grid.chosen and gene > term and gene + 1 >= len(grid.header)
     if may_run_on and any(roles.share_ids(grid, gene, column) for column in roles.unused(grid)[:3]):
         raise _may_be_sets(grid, f"fields = {{ gene = {gene + 1} }}")

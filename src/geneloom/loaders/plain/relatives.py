@@ -68,11 +68,24 @@ def _assign_pair(grid: Grid) -> None:
     for role, column in zip(missing, candidates, strict=False):
         roles.assign(grid, **{role: column})
         roles.check_ids(grid, column, role)
-    if len(missing) == 2 and any(grid.fits(column, r"\d{1,4}") for column in candidates):
+    if len(missing) == 2:
+        _check_pair(grid, *candidates)
+
+
+def _check_pair(grid: Grid, first: int, second: int) -> None:
+    """Refuse two columns without telling headings that may be a group and its gene, or one gene's names."""
+    is_counted = [grid.fits(column, r"\d{1,4}") for column in (first, second)]
+    repeats = 2 * len(set(grid.sample(first))) <= len(grid.sample(first))
+    if any(is_counted) and (repeats or not (grid.fits(first, r"\d+") and grid.fits(second, r"\d+"))):
         cause = "a column of small whole numbers may name groups or genes, or count them"
-        raise roles.refusal(
-            grid, candidates, cause, "fields = { group = 1, gene = 2 }", "fields = { gene = 1, homolog = 2 }"
+        settings = (
+            f"fields = {{ {one} = {first + 1}, {other} = {second + 1} }}"
+            for one, other in (("group", "gene"), ("gene", "homolog"))
         )
+        raise roles.refusal(grid, [first, second], cause, *settings)
+    names = grid.headed("(gene)?(symbol|name)|entrez.*")
+    if first in names or second in names:
+        raise roles.ambiguity(grid, [], "homolog")
 
 
 def _read_groups(grid: Grid) -> Table:

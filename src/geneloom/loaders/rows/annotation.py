@@ -101,15 +101,22 @@ def annotation_rows(
         is_alone = np.bincount(row)[row] == 1
         given = pd.DataFrame({"term": rows["term"], "name": cells.to_numpy()[row]})[is_alone]
         names = pd.concat([names, given.drop_duplicates()])
-    if lists_genes:
-        # A semicolon before one digit is part of a symbol: PIP1;2.
-        genes = split_lists(rows["gene"].map(unwrap).str.replace(r";(?!\d\b)", ",", regex=True), r"[,/|\s]+")
-        rows = rows.loc[genes.index].assign(gene=genes.array).reset_index(drop=True)
     table = Table(rows, len(rows), terms=names, notes=notes)
+    table = with_listed_genes(table) if lists_genes else table
     return (
         replace(table, columns={"aspect": "as the terms are written"})
         if words is None and aspects.any()
         else table
+    )
+
+
+def with_listed_genes(table: Table) -> Table:
+    """A row for each gene that a row lists, as tables by term or by article do."""
+    rows = table.rows.reset_index(drop=True)
+    # A semicolon before one digit is part of a symbol: PIP1;2.
+    genes = split_lists(rows["gene"].map(unwrap).str.replace(r";(?!\d\b)", ",", regex=True), r"[,/|\s]+")
+    return replace(
+        table, rows=rows.loc[genes.index].assign(gene=genes.array).reset_index(drop=True), read=len(genes)
     )
 
 

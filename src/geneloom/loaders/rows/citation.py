@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geneloom.errors import InputError
+from geneloom.loaders.rows.annotation import with_listed_genes
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, split_lists
@@ -21,7 +22,10 @@ def citation_rows(grid: Grid) -> Table:
         raise InputError(
             f"{grid.path}: the PubMed IDs are formatted as quantities. Format the column as text."
         )
-    cells = split_lists(grid.text(article), r"[|;] ?|, |,0$|,")
+    cells = grid.text(article)
+    if grid.share(article, r".*\d{5} +\d{5}.*"):
+        cells = cells.str.replace(r"(?<=\d) +(?=\d)", ";", regex=True)
+    cells = split_lists(cells, r"[|;] ?|, |,0$|,")
     normal = pc.utf8_normalize(pa.array(cells.to_numpy(), pa.string()), "NFKC").dictionary_encode()
     found = pc.struct_field(pc.extract_regex(normal.dictionary, _PMID), "number")
     articles = found.take(normal.indices).to_pandas().set_axis(cells.index)
@@ -31,4 +35,6 @@ def citation_rows(grid: Grid) -> Table:
         table.rows["year"] = years.cat.rename_categories(int).astype("Int64").loc[cells.index].array
     if (taxon := roles.column_of(grid, "taxon")) is not None:
         table.rows["taxon"] = grid.categories(taxon).loc[cells.index].array
-    return table.without(articles.isna(), "no PubMed ID")
+    if grid.roles["gene"][0] > article:
+        table = with_listed_genes(table)
+    return table.without(table.rows["article"].isna(), "no PubMed ID")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from statistics import median_high
+from typing import Literal, NamedTuple
 
 from geneloom.loaders.identifiers.resolver import looks_like_locus
 from geneloom.loaders.table import MISSING
@@ -14,20 +15,23 @@ from geneloom.loaders.tables.cells import Grid, plain
 from geneloom.loaders.tables.numerals import NUMBER
 
 Row = list[str]
+Verdict = Literal["data", "like data", "header", "title", "unsure"]
+"""What a row is. "data" is certain, so no row below it can be the header."""
 
 _TITLE_ROWS = 20
 _JUDGED_COLUMNS = 30
 _EVIDENT = 20
 """So many cells of one shape show that a word above them, which has another, is their heading."""
+_NUMBERS = re.compile(rf"{NUMBER}|(PMID:)?\d+[;,| ].*\d|PMID:\d+")
 _WORDS = (
     "gene|locus|orf|agi|protein|transcript|probe|node|interactor|symbol|name|alias|synonym|term|go|bin|code"
     "|pathway|function|class|category|label|complex|module|source|target|from|to|regulator|tf|bait|prey"
     "|weight|score|type|interaction|group|orthogroup|hog|family|cluster|member|homolog|ortholog|orthologue"
     "|query|subject|pmid|pubmed|article|year|domain|chr|chrom|chromosome|start|end|sample|time|description"
-    "|identifier|accession|annotation|evidence|parent|child|stable|old|new|id"
+    "|identifier|accession|annotation|evidence|parent|child|participant|stable|old|new|id"
 )
 _HEADING = re.compile(
-    rf"(({_WORDS})(e?s)?)+|({_WORDS})*(gene|protein|node|interactor|locus|symbol|name|id)[12ab]"
+    rf"(({_WORDS})(e?s)?)+|({_WORDS})*(gene|protein|node|interactor|participant|locus|symbol|name|id)[12ab]"
     r"|(v|x|var|col|column)\d|[abuvxy]"
 )
 """The words that head columns. The last two forms are the names that R, pandas and NetworkX give."""
@@ -93,6 +97,12 @@ def series(cell: str) -> str | None:
     return numbered if "9" in numbered and not re.fullmatch(NUMBER, cell) else None
 
 
+def is_square(grid: Grid) -> bool:
+    """Whether a table's headings are also its first column, as in a matrix of genes by genes."""
+    headings = set(grid.header[1:500])
+    return len(headings & set(grid[:500].text(0))) > max(len(headings) / 2, 1)
+
+
 def trimmed(row: Row) -> Row:
     """A row without its trailing empty cells."""
     return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]
@@ -108,9 +118,9 @@ def _named(grid: Grid) -> set[str]:
     return {plain(name) for names in lists for name in names if isinstance(name, str)}
 
 
-def _find_start(rows: list[Row], named: set[str]) -> tuple[int, str]:
+def _find_start(rows: list[Row], named: set[str]) -> tuple[int, Verdict]:
     """The first row of the table, and what it is."""
-    verdicts: list[str] = []
+    verdicts: list[Verdict] = []
     for place, row in enumerate(rows[:_TITLE_ROWS]):
         if named and named <= set(map(plain, row)):
             return place, "header"
@@ -126,64 +136,91 @@ def _find_start(rows: list[Row], named: set[str]) -> tuple[int, str]:
     return start, verdicts[start]
 
 
-def _judge(row: Row, below: Sequence[Row]) -> str:
-    """Whether a row is "data", "like data", a "header" or a "title", by the rows below it; else "unsure"."""
-    pairs = [
-        (cell, [other[place] for other in below if place < len(other) and other[place] not in MISSING])
-        for place, cell in enumerate(row[:_JUDGED_COLUMNS])
-        if cell not in MISSING
+class _Cell(NamedTuple):
+    """A cell of the row that is judged, with the cells below it."""
+
+    text: str
+    column: Row
+
+    @property
+    def is_alike(self) -> bool:
+        return shape(self.text) in map(shape, self.column)
+
+    @property
+    def is_over_numbers(self) -> bool:
+        return bool(self.column) and all(shape(cell) == "number" for cell in self.column)
+
+    @property
+    def is_value(self) -> bool:
+        """Whether it is a number or has a long one in it, which few headings do."""
+        return shape(self.text) in ("accession", "number") or bool(re.search(r"\d{5}", self.text))
+
+
+def _judge(row: Row, below: Sequence[Row]) -> Verdict:
+    """What a row is, by the rows below it."""
+    cells = [
+        _Cell(text, [other[place] for other in below if place < len(other) and other[place] not in MISSING])
+        for place, text in enumerate(row[:_JUDGED_COLUMNS])
+        if text not in MISSING
     ]
-    # Letters such as u and v are headings only among headings, and above IDs of another shape.
-    letters_count = all(
-        is_heading(cell) and column and not _is_alike(cell, column) for cell, column in pairs[:2]
-    )
-    headings = sum(is_heading(cell) and (len(cell) > 1 or letters_count) for cell, _ in pairs)
-    if not below:
-        has_values = any(shape(cell) in ("accession", "number") for cell, _ in pairs)
-        return "header" if headings and not has_values else "like data"
+    if not below or not cells:
+        has_headings = any(is_heading(cell.text) and len(cell.text) > 1 for cell in cells)
+        return "header" if has_headings and not any(cell.is_value for cell in cells) else "like data"
     width = median_high(map(len, below))
-    over_numbers = [cell for cell, column in pairs if column and set(map(shape, column)) == {"number"}]
-    is_text = [not re.fullmatch(rf"{NUMBER}|(PMID:)?\d+[;,|].*\d|PMID:\d+", cell) for cell in over_numbers]
-    heads_numbers = bool(is_text) and all(is_text)
+    over_numbers = [cell.text for cell in cells if cell.is_over_numbers]
+    heads_numbers = bool(over_numbers) and not any(map(_NUMBERS.fullmatch, over_numbers))
     if heads_numbers and (len(over_numbers) > 1 or is_heading(over_numbers[0])):
         return "header"
-    if _continues(pairs, below):
+    if _continues(cells, below):
         return "data"
-    if len(pairs) == 1 and row[0] and width > 1 and not (heads_numbers or (width == 2 and headings)):
-        return "like data" if shape(row[0]) != "word" and _is_alike(*pairs[0]) else "title"
+    if len(row) == 1 < width and not (heads_numbers or (width == 2 and is_heading(row[0]))):
+        return "like data" if shape(row[0]) != "word" and cells[0].is_alike else "title"
+    return _weigh(row, cells, width, heads_numbers)
 
-    others = [(cell, column) for cell, column in pairs if not is_heading(cell)]
-    ids = sum(shape(cell) in ("symbol", "accession") and _is_alike(cell, column) for cell, column in others)
-    heads_ids = bool(row) and len(row[0]) > 1 and is_heading(row[0]) and not _is_alike(*pairs[0])
-    has_corner = bool(row) and not row[0] and len(row) >= width and not ids
-    if (heads_numbers and (not ids or len(row) < width)) or headings > ids or heads_ids or has_corner:
+
+def _weigh(row: Row, cells: list[_Cell], width: int, heads_numbers: bool) -> Verdict:
+    """What a row is that nothing settles outright: its headings speak for a header, and its IDs against."""
+    first = cells[0]
+    # Letters such as u and v are headings only among headings, and above IDs of another shape.
+    has_letters = all(is_heading(cell.text) and cell.column and not cell.is_alike for cell in cells[:2])
+    headings = [cell for cell in cells if is_heading(cell.text) and (len(cell.text) > 1 or has_letters)]
+    alike = [cell for cell in cells if cell.is_alike or not cell.column]
+    ids = [
+        cell
+        for cell in alike
+        if cell not in headings and shape(cell.text) in ("symbol", "accession") and cell.column
+    ]
+    numbers = [cell for cell in cells if cell.is_over_numbers and cell.is_alike]
+    signs_of_a_header = (
+        len(headings) > len(ids) + len(numbers),
+        first in headings and not first.is_alike,
+        heads_numbers and (not ids or len(row) < width),
+        not row[0] and len(row) >= width and not ids,  # The corner of a matrix
+        row == [str(place) for place in range(width)] and not first.is_alike,  # pandas' names
+    )
+    if any(signs_of_a_header):
         return "header"
-    alike = [_is_alike(cell, column) or not column for cell, column in pairs]
-    has_accession = any(
-        shape(cell) in ("accession", "number") or re.search(r"\d{5}", cell) for cell, _ in pairs
+    has_ids = any(
+        cell.is_value and (alike or (len(row) == width and shape(cell.text) != "number")) for cell in cells
     )
-    if not (headings and others) and (all(alike) or (has_accession and (any(alike) or len(row) == width))):
+    if len(headings) in (0, len(cells)) and (len(alike) == len(cells) or has_ids):
         return "like data"
-    is_evident = all(len(column) >= _EVIDENT for _, column in pairs) or all(
-        looks_like_locus(cell) for cell in (pairs[0][1] if pairs else ())
+    is_evident = all(len(cell.column) >= _EVIDENT for cell in cells) or all(
+        map(looks_like_locus, first.column)
     )
-    is_words = not any(re.search(r"\d", cell) for cell in row)
-    return "header" if is_evident and is_words and not alike[0] and len(row) >= width else "unsure"
+    is_words = not any(re.search(r"\d", text) for text in row)
+    return "header" if is_evident and is_words and first not in alike and len(row) >= width else "unsure"
 
 
-def _is_alike(cell: str, column: Row) -> bool:
-    return shape(cell) in map(shape, column)
-
-
-def _continues(pairs: list[tuple[str, Row]], below: Sequence[Row]) -> bool:
+def _continues(cells: list[_Cell], below: Sequence[Row]) -> bool:
     """Whether a cell recurs below, or is of one numbered series with its column."""
-    nodes = {cell for other in below for cell in other[:2] if len(cell) == 1 or not is_heading(cell)}
+    nodes = {text for other in below for text in other[:2] if len(text) == 1 or not is_heading(text)}
     return any(
-        (cell in column and not is_heading(cell))
-        or (cell in nodes and place < 2)
-        or ((own := series(cell)) and own in map(series, column))
-        for place, (cell, column) in enumerate(pairs)
-        if shape(cell) != "number"
+        text in column
+        or (text in nodes and place < 2)
+        or ((own := series(text)) and own in map(series, column))
+        for place, (text, column) in enumerate(cells)
+        if shape(text) != "number"
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from geneloom.loaders.spec import Scale
 from geneloom.loaders.tables.cells import plain
 
 NOT_VALUES = re.compile(
-    r"chr|chrom|chromosome|start|end|stop|strand|(gene|effective|eff|transcript|exon)?(length|width)(bp|kb)?"
+    r"chr|chrom|chromosome|strand|(gene|tx)?(start|end|stop)(position|pos|bp)?"
+    r"|(gene|effective|eff|transcript|exon)?(length|width)(bp|kb)?"
     r"|entrez.*|(ncbi)?geneid|description|unnamed0"
     r"|time(point)?(h|hours|min|days)?|condition|rep(licate)?|batch"
 )
@@ -30,11 +32,14 @@ _MIN_SAMPLES = 3
 """Fewer columns beside a test's statistics are its coefficients or its groups' means."""
 _SUMMARY = re.compile(
     r"(row|gene)?(mean|median|average|avg|sum|total|stdev|variance)s?(expression|counts?|tpm|fpkm)?"
-    r"|cluster(id)?|module|rank|gccontent|gweight|gorder|index"
+    r"|cluster(id)?|module|rank|.*gccontent|copies|exons|gweight|gorder|index"
 )
 _WITH_SUMMARY = re.compile(r"sd|std|sem|var|cv|max|min")
 """Alone, SD may as well be short days."""
-_UNIT = re.compile(r"(?i)(?<![a-z])(?:norm(?:ali[sz]ed)?|(?:read)?counts?|[fr]pkm|[tc]pm|vst|rlog)(?![a-z])")
+_UNIT = re.compile(
+    r"(?i)(?<![a-z])(?:norm(?:ali[sz]ed)?|(?:read)?counts?|[fr]pkm|[tc]pm|vst|rlog|abundance|length|lfq|intensity"
+    r"|mean|average|stdev|sem)(?![a-z])"
+)
 _TRANSFORMED = re.compile(r"(?i)log|vst|voom|z.?score|ratio")
 
 
@@ -61,22 +66,26 @@ def sample_columns(headings: Sequence[str], path: Path) -> list[int]:
         }
     samples = [at for at in range(len(headings)) if at not in others]
     if len(samples) < (_MIN_SAMPLES if tested else 1):
-        example = json.dumps(
-            [headings[at] for at in samples] or [*filter(_FOLD_CHANGE.search, headings)] or ["..."]
-        )
         raise InputError(
             f"{path} holds statistics ({', '.join(headings[:8])}) and no samples. Give each sample's "
-            "expression, such as the counts that were tested. To use some of these all the same:"
-            f"\n    fields = {{ counts = {example} }}"
+            "expression, such as the counts that were tested. If some of these are samples, list them in "
+            "fields.counts."
         )
-    units = {at: _unit(headings[at]) for at in samples}
-    if len(named := sorted(set(units.values()) - {""})) > 1:
-        example = json.dumps([headings[at] for at in samples if units[at] == named[0]], ensure_ascii=False)
-        raise InputError(
-            f"{path} has columns in different units ({', '.join(named)}). Say which are the samples, as in:\n"
-            f"    fields = {{ counts = {example} }}"
-        )
+    _check_units([headings[at] for at in samples], path)
     return samples
+
+
+def _check_units(samples: list[str], path: Path) -> None:
+    """Refuse headings that name different units, or of which only some name one."""
+    units = Counter(map(_unit, samples))
+    named = [unit for unit in units if unit and unit != "norm"]  # Alone, that may be normoxia.
+    if len(units) > 1 and named:
+        commonest = max(units, key=lambda unit: (units[unit], bool(unit)))
+        example = json.dumps([name for name in samples if _unit(name) == commonest], ensure_ascii=False)
+        raise InputError(
+            f"{path} has columns of different sorts ({', '.join(unit or 'no unit' for unit in units)}). "
+            f"Say which are the samples, as in:\n    fields = {{ counts = {example} }}"
+        )
 
 
 def stated_scale(samples: Sequence[str], path: Path) -> Scale | None:

@@ -10,6 +10,7 @@ from geneloom.errors import InputError
 from geneloom.loaders.table import MISSING
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, matches
+from geneloom.loaders.tables.layout import is_square
 from geneloom.loaders.tables.matrix import Hints, Matrix, check_samples, sample_name
 from geneloom.loaders.tables.matrix_columns import NOT_VALUES, sample_columns
 from geneloom.loaders.tables.numerals import NUMBER
@@ -40,6 +41,10 @@ def read_table_matrix(grid: Grid, hints: Hints) -> Matrix:
         return read_one_sample(grid)
 
     roles.check_width(grid)
+    if is_square(grid) and not grid.chosen:
+        raise InputError(
+            f"{grid.path} has the same IDs for rows and columns, so it holds no expression values."
+        )
     header = grid.header + [""] * (grid.width - len(grid.header))
     numeric = _numeric_columns(grid)
     label = _label_column(grid, numeric)

@@ -140,7 +140,10 @@ def holds_ids(grid: Grid, column: int) -> bool:
 def holds_loci(grid: Grid, column: int) -> bool:
     """Whether most of a column's cells start with an ID that is plainly a genome project's locus."""
     cells = grid.sample(column)[:200]
-    return sum(bool(looks_like_locus(cell.partition(",")[0])) for cell in cells) > len(cells) / 2
+    return (
+        sum(bool(looks_like_locus(cell.partition(",")[0].rpartition(":")[2])) for cell in cells)
+        > len(cells) / 2
+    )
 
 
 def share_ids(grid: Grid, first: int, second: int) -> bool:
@@ -158,9 +161,9 @@ def gene_column(grid: Grid, *, default: int | None = None) -> int:
         headed = [at for at in headed if grid.headings[at] != "id" or not grid.fits(at, r"\d+")]
         headed = headed or by_heading(grid, *GENE[2:]) or by_heading(grid, "id")
         free = candidates(grid)
-        others = (
-            [default] if default in free else [at for at in free if len(free) == 1 or holds_ids(grid, at)]
-        )
+        others = [at for at in free if at == default] or [
+            at for at in free if len(free) == 1 or holds_ids(grid, at)
+        ]
         check_ids(grid, required(grid, "gene", headed or others), "gene")
     return grid.roles["gene"][0]
 
@@ -221,6 +224,16 @@ def check_width(grid: Grid) -> None:
                 "names. Name every column and quote cells that hold the separator, or choose the columns "
                 "with `fields`."
             )
+
+
+def check_flags(grid: Grid, columns: Sequence[int]) -> None:
+    """Refuse a table whose only other column says yes or no, as the rows that say no may not hold."""
+    is_flag = len(columns) == 1 and grid.fits(columns[0], "(?i)[01]|yes|no|true|false")
+    if is_flag and not grid.chosen and len(set(grid.sample(columns[0]))) > 1:
+        raise InputError(
+            f"{grid.path}: column {grid.label(columns[0])} may say which rows hold. Keep only those "
+            "that do, or name the columns with `fields` to read them all."
+        )
 
 
 def check_lengths(grid: Grid, width: int, what: str = "the table") -> None:
