@@ -186,6 +186,7 @@ def test_other_layouts_are_refused(rows, layout):
         ("ko00010,ko00020,map00010", ["ko00010", "ko00020", "map00010"]),
         ("2.7.1.1,2.7.1.-", ["2.7.1.-", "2.7.1.1"]),
         ("ko:K00844,ko:K00845", ["ko:K00844", "ko:K00845"]),
+        ("29.7.7 1,3-1,6-mannosidase, 26.2 1,3,5-triol | 35 unknown", ["26.2", "29.7.7", "35"]),
         ("kinase,transport;", ["kinase", "transport"]),
         (
             "transport, vesicle-mediated|1,3-glucan synthesis",

@@ -46,7 +46,7 @@ def one_taxon(table: Table, path: Path) -> Table:
 
 
 def check_one_species(grid: Grid) -> None:
-    """Refuse a table whose unused column names several species, unless its genes are loci or `fields` is set."""
+    """Refuse a table whose unused column names several species, unless it has loci or `fields` is set."""
     genes = [*grid.roles.get("gene", ()), *grid.roles.get("source", ())]
     if grid.chosen or grid.roles.get("taxon") or not genes or roles.holds_loci(grid, genes[0]):
         return

@@ -34,7 +34,7 @@ _CURIE = r"\b(?!PMID|ECO:|SO:)[A-Za-z]+:[A-Za-z]*\d{4,}\b|\bEC:\d[\d.n-]*"
 """A code that names its ontology, and so means the same in every file."""
 _CODE = rf"{DOTTED}|[A-Za-z]+:[A-Za-z]*\d+"
 _CODE_ITEMS = re.compile(rf"[|;`]|///|(?<=[\])]),|,\s*(?=(?:{NEGATED})?(?:[PFC]:)?(?:{_CURIE}))")
-_DOTTED_ITEMS = re.compile(rf"\||///|;\s*(?={DOTTED}\b)|,\s*(?={DOTTED}[.n\d-]*(?:_|\s*[;,]|$)|\d+\.[\d.]+ )")
+_DOTTED_ITEMS = re.compile(rf"\||///|;\s*(?={DOTTED}\b)|,\s*(?={DOTTED}_|\d+\.[\d.]+(?:[ ,;]|$))")
 _INLINE_ASPECT = re.compile(r"^([PFC]):|GO_(\w+):|\^(\w+)\^")
 
 
@@ -108,6 +108,8 @@ def split_labels(cell: str, known: Iterable[str] = ()) -> list[str]:
     """
     if re.fullmatch(r"\d+\.[\d.]+( +\d+\.[\d.]+)+", cell):
         return cell.split()
+    if re.fullmatch(r"\d[\d.n-]*(\s*[,;|]\s*\d[\d.n-]*)*", cell):
+        return re.split(r"\s*[,;|]\s*", cell)
     if re.match(rf"{DOTTED}(?:[ _;,|]|$)", cell) and not re.match(r"\d+,\d+-", cell):
         return [item.strip() for item in _DOTTED_ITEMS.split(cell)]
     items: list[str] = []

@@ -16,20 +16,10 @@ from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
 
 # Interactor B's column follows each of A's.
-_ID, _ALTERNATIVE, _ALIASES, _TAXON, _TYPE, _SCORES, _ROLE, _NEGATIVE, _CAUSAL = (
-    0,
-    2,
-    4,
-    9,
-    11,
-    14,
-    16,
-    35,
-    45,
-)
+_ID, _ALTERNATIVE, _ALIASES, _TAXON = 0, 2, 4, 9
+_TYPE, _SCORES, _NEGATIVE, _CAUSAL = 11, 14, 35, 45
 _ITEM = re.compile(r'(?:^|\|)"?([^:|"]+)"?:("[^"]*"|[^|(]*)(?:\("?([^|]*?)"?\)(?=\||$))?')
 """database:value(description), any part of which may be in quotes."""
-_REGULATOR = ".*MI:2274.*"
 _SYMBOLS = ("gene name", "entrez gene/locuslink name")
 
 
@@ -38,7 +28,7 @@ def _recognise(grid: Grid) -> bool:
 
 
 def _read(grid: Grid) -> Table:
-    """An interaction is directed only where version 2.8 gives a causal statement."""
+    """An interaction is directed only where version 2.8 gives a causal statement, of A's effect on B."""
     roles.check_lengths(grid, 15, "a MITAB row")
     if isinstance(channel := grid.chosen.get("weight"), str):
         # `channel` names one of the scores that share column 15.

@@ -46,10 +46,10 @@ def read_table_matrix(grid: Grid, hints: Hints) -> Matrix:
             f"{grid.path} has the same IDs for rows and columns, so it holds no expression values."
         )
     header = grid.header + [""] * (grid.width - len(grid.header))
-    numeric = _numeric_columns(grid)
+    numeric, filled = _numeric_columns(grid), set(grid.filled)
     label = _label_column(grid, numeric)
     is_chosen = roles.is_settled(grid, "counts")
-    others = [at for at in range(grid.width) if at != label and (header[at] or at in grid.filled)]
+    others = [at for at in range(grid.width) if at != label and (header[at] or at in filled)]
     columns = (
         grid.roles["counts"]
         if is_chosen
@@ -63,9 +63,9 @@ def read_table_matrix(grid: Grid, hints: Hints) -> Matrix:
     orientation = hints.orient(header[label], labels.tolist(), [header[at] for at in columns])
     notes: tuple[str, ...] = ()
     if orientation == "genes_in_rows" and not is_chosen:
-        if spacers := [header[at] for at in columns if at not in grid.filled]:
+        if spacers := [header[at] for at in columns if at not in filled]:
             notes = (f"Empty columns are no samples: {', '.join(spacers)}.",)
-        columns = [at for at in columns if at in grid.filled]
+        columns = [at for at in columns if at in filled]
         columns = [columns[at] for at in sample_columns([header[at] for at in columns], grid.path)]
     roles.assign(grid, counts=columns)
     roles.check_lengths(grid, max(columns) + 1)
