@@ -68,12 +68,22 @@ def test_a_former_gene_model_in_a_homolog_file_is_translated_or_dropped():
     assert found.tables["groups"].rows["gene"].tolist() == [*new[:4], new[5]]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_table_of_transcripts_and_genes_joins_isoforms(order):
+    transcripts = [f"ENST0000000000{n}" for n in (1, 2, 3)]
+    genes = [f"ENSG0000000000{n}" for n in (7, 7, 8)]
+    terms = source("annotations", {"gene": transcripts, "term": "1"})
+    assert "each counts as a gene" in joined(terms=terms).report["terms"]["notes"][0]
+    columns = dict([("transcript_id", transcripts), ("gene_id", genes)][::order])
+    assert joined(terms=terms, table=source("aliases", columns)).genes["gene"].tolist() == genes[1:]
+
+
 @pytest.mark.parametrize("species", [{}, {"pattern": r"LOC_\d{4}"}])
 def test_a_gff_translates_proteins_old_tags_and_symbols(tmp_path, species):
     (tmp_path / "genes.gff3").write_text("##gff-version 3\n" + GFF)
     found = joined(
         {"mine": species},
-        terms=source("annotations", {"gene": ["XP_0000011.1", "XP_0000012.1", "XP_0000021.1"], "term": "1"}),
+        terms=source("annotations", {"gene": ["XP_0000011.1", "xp_0000012.1", "XP_0000021.1"], "term": "1"}),
         old=source("network", {"source": ["OLD_901"], "target": ["OLD_903"]}),
         named=source("network", {"source": ["sym2"], "target": ["sym3"]}),
         places={"kind": "positions", "path": tmp_path / "genes.gff3"},

@@ -34,6 +34,8 @@ def lacking(config: Config) -> list[str]:
     present = {source.kind for source in config.sources.values()}
     if any(source.subject is Subject.PROTEINS for source in config.sources.values()):
         present.add("homologs")
+    if config.species[config.target].position:
+        present.add("positions")
     return [
         f"    {kind}: {declared.published_by}"
         for kind, declared in CLASSES.items()

@@ -84,7 +84,7 @@ def _hint(listed: list[set[str]], pattern: str | None, strict: bool) -> Resolver
 
 
 def _genes_of_products(tables: list[Table]) -> dict[str, str]:
-    """The gene of each transcript and protein that these files name, with or without its version."""
+    """The gene of each transcript and protein, by its ID in capitals, with or without a version."""
     pairs = []
     for names in (table.names for table in tables if table.names is not None):
         is_product = names["field"].isin(PRODUCTS)
@@ -98,6 +98,7 @@ def _genes_of_products(tables: list[Table]) -> dict[str, str]:
     known = pd.concat(
         [known, accessions.assign(product=accessions["product"].str.replace(r"\.\d+$", "", regex=True))]
     )
+    known = known.assign(product=known["product"].str.upper())
     known = known.drop_duplicates().drop_duplicates("product", keep=False)
     return dict(zip(known["product"], known["gene"], strict=True))
 
@@ -107,9 +108,11 @@ def _with_genes(table: Table, genes: Mapping[str, str]) -> Table:
     if not genes:
         return table
 
+    def gene_of(name: str) -> str:
+        return next(filter(None, (genes.get(stem.upper()) for stem in stems(name))), name)
+
     def renamed(cells: pd.Series) -> pd.Series:
-        found = {name: next((genes[s] for s in stems(name) if s in genes), name) for name in cells.unique()}
-        return translate(cells, found)
+        return translate(cells, {name: gene_of(name) for name in cells.unique()})
 
     if table.names is not None:
         return replace(table, names=table.names.assign(name=renamed(table.names["name"])))
