@@ -61,7 +61,7 @@ def _read(grid: Grid) -> Table:
     if score is not None:
         return pair_rows(grid, score=pd.Series(grid.numbers(score)[:, 0], grid.lines))
     # E-values reach 0. The programs list a query's best hit first, so the line breaks those ties.
-    ranks = -np.log10(grid.numbers(e_value)[:, 0] + 1e-300) - grid.lines * 1e-12
+    ranks = -np.log10(grid.numbers(e_value)[:, 0].clip(1e-300)) - grid.lines * 1e-12
     return pair_rows(grid, score=pd.Series(ranks, grid.lines)).noting("Hits are ranked by E-value.")
 
 

@@ -65,10 +65,10 @@ def assign(grid: Grid, **defaults: int | Sequence[int] | None) -> None:
             )
         elif isinstance(choice, str | int):
             grid.roles[role] = [named(grid, choice)]
-        elif role in _LISTS or len(choice) <= 1:
+        elif len(choice) == 1 or (choice and role in _LISTS) or role == "weight":
             grid.roles[role] = [named(grid, column) for column in choice]
         else:
-            raise InputError(f"{grid.path}: fields.{role} takes one column, not a list.")
+            raise InputError(f"{grid.path}: fields.{role} takes one column, not a list of {len(choice)}.")
 
 
 def is_settled(grid: Grid, role: str) -> bool:
