@@ -109,3 +109,9 @@ def test_a_table_of_results_gives_its_significant_rows(command, results, truth, 
     with pytest.raises(InputError, match="several columns of p-values: padj, FDR_salt"):
         results.rank(table.assign(FDR_salt=0.5))
     assert "Did you mean literature" in command("rank", tmp_path / "de.tsv", "--without", "literatur").stderr
+
+
+def test_a_list_may_be_copied_from_python(results, truth, tmp_path):
+    listed = list(truth.index[:3])
+    (tmp_path / "list.txt").write_text(repr(listed))
+    assert list(results.rank(tmp_path / "list.txt").matches["gene"]) == listed

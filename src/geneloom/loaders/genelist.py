@@ -33,7 +33,7 @@ def read_gene_list(path: Path, known: Iterable[str] | Callable[[str], object] = 
     columns = [split_lists(grid.text(column), "[,;] ").tolist() for column in range(min(grid.width, 50))]
     hits = [sum(bool(find(name)) for name in set(column)) for column in columns]
     names = columns[hits.index(max(hits)) if max(hits) else (by_heading(grid, *GENE[:-1]) or grid.filled)[0]]
-    words = split_lists(grid.onward(0), r"[\s,;]+").tolist()
+    words = split_lists(grid.onward(0), r"[\s,;]+").str.strip("[]'\"").tolist()
     genes = set(filter(None, map(find, set(words))))
     # Lists are also typed across the page, several genes to a line.
     if not grid.header and (len(genes) > 1.2 * max(hits) or (len(grid) == 1 and len(genes) != 1)):

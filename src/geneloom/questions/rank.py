@@ -117,6 +117,8 @@ def rank(
     without = [without] if isinstance(without, str) else list(without)
     matched = match_list(catalogue, genes, fdr)
     members = matched.units >= 0
+    if members.sum() < 2:
+        raise InputError(" ".join([*matched.notes, "A ranking needs at least 2 genes."]))
     background = matched.tested if background is None else background
     units, notes = _units(catalogue, matched, background)
     require_layers(catalogue.ranker.layers, without)
