@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from geneloom import cypher
@@ -136,6 +137,12 @@ class Catalogue:
         return [StoredExpression(name, file) for name, file in files.items() if file.is_file()]
 
     @cached_property
+    def expression_levels(self) -> list[np.ndarray]:
+        """The genes' percentiles of mean expression, in each source that measured the target species."""
+        levels = (source.levels(self.annotation_index.genes) for source in self.expression)
+        return [level for level in levels if level.any()]
+
+    @cached_property
     def positions(self) -> GenePositions:
         """Where the target species' genes lie."""
         return GenePositions(self.annotation_index.gene_table, self.study.config)
@@ -146,7 +153,9 @@ class Catalogue:
         from geneloom.ml.function.list_ranking import ListRanker
 
         groups = self.annotation_index.gene_table["group"].to_numpy()
-        return ListRanker(self.study.layers(), groups, seed=self.study.config.seed)
+        return ListRanker(
+            self.study.layers(), groups, levels=self.expression_levels, seed=self.study.config.seed
+        )
 
     def homologs_of(self, gene: str) -> list[Gene]:
         """A gene's homologs. Those with a symbol or a description come first."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class StoredExpression:
             labels = zip(stored["condition"].tolist(), stored["series"].tolist(), strict=True)
             self._conditions = [", ".join(filter(None, pair)) for pair in labels]
             self._times = _numbers(stored["time"])
+
+    def levels(self, genes: pd.Index) -> np.ndarray:
+        """Each gene's percentile of mean expression, from 0 to 1; 0 if the source lacks it."""
+        means = pd.DataFrame(self._values, list(self._rows)).mean(axis=1)
+        return means.reindex(genes).rank(pct=True).fillna(0).to_numpy()
 
     def profiles(self, genes: Iterable[str]) -> list[ExpressionProfile]:
         """Those of the genes that the source measured."""

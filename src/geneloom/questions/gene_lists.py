@@ -60,7 +60,8 @@ def match_list(catalogue: Catalogue, source: GeneSource, fdr: float = FDR, what:
     notes = [
         *([read.note] if read.note else []),
         f"{len(matches) - len(missed):,} of {len(matches):,} names matched "
-        f"({', '.join(f'{number:,} by {way}' for way, number in ways.items())}), giving {count:,} gene{'s' * (count != 1)}."
+        f"({', '.join(f'{number:,} by {way}' for way, number in ways.items())}), "
+        f"giving {count:,} gene{'s' * (count != 1)}."
         + (
             f" The homologs of one name count once, so they count as {distinct:,}."
             if distinct < count

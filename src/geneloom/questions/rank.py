@@ -22,13 +22,13 @@ _SHOWN = 10
 _DRAWN_LISTED, _DRAWN_CANDIDATES = 40, 20
 
 _VERDICTS = {
-    "clear": "The list has signal: its genes find each other far better than random genes of like degree do.",
+    "clear": "The list has signal: its genes find each other far better than those of random lists do.",
     "weak": "The list has little or no signal: it is barely ahead of random lists. Do not trust the ranking.",
-    "none": "The list has no signal: random lists of like degree do as well. Do not trust the ranking.",
+    "none": "The list has no signal: random lists do as well. Do not trust the ranking.",
     "untested": "The list has too few unrelated genes to tell whether it has signal.",
 }
 _ASK_FOR_BACKGROUND = (
-    " Any genes that one experiment detects are that far ahead, so give its tested genes as the background."
+    " Genes that an experiment merely detects can be that far ahead. Give its tested genes as the background."
 )
 
 
@@ -43,6 +43,7 @@ class RankedList:
         ap: The same as average precision.
         chance_auc: The mean AUC of random lists of like degree, drawn from the background if there is one.
         chance_ap: Their mean average precision.
+        matched_on: What they are alike in: "degree", or "degree and expression" if the folder has that.
         signal: "clear", "weak", "none", or "untested" for a list of fewer than five unrelated genes.
         background: How many genes could have been on the list, or None if that is the whole genome.
         layers: Each layer's share in the ranking, the largest first.
@@ -59,6 +60,7 @@ class RankedList:
     ap: float
     chance_auc: float
     chance_ap: float
+    matched_on: str
     signal: Verdict
     background: int | None
     layers: dict[str, float]
@@ -79,7 +81,8 @@ class RankedList:
         pool = " from the background" if self.background else ""
         return (
             f"In cross-validation the list finds its own genes with AUC {self.auc:.2f} and AP {self.ap:.2g}. "
-            f"Random lists of like degree{pool} get {self.chance_auc:.2f} and {self.chance_ap:.2g}."
+            f"Random lists of like {self.matched_on}{pool} get "
+            f"{self.chance_auc:.2f} and {self.chance_ap:.2g}."
         )
 
     def __str__(self) -> str:
@@ -146,6 +149,7 @@ def rank(
         ap=found.signal.ap,
         chance_auc=found.signal.chance_auc,
         chance_ap=found.signal.chance_ap,
+        matched_on="degree and expression" if catalogue.expression_levels else "degree",
         signal=found.signal.verdict,
         background=None if background is None else int((units >= 0).sum()),
         layers=found.shares,

@@ -62,6 +62,7 @@ class RankAnswer:
     ap: float
     chance_auc: float
     chance_ap: float
+    matched_on: str
     background: int | None
     layers: dict[str, float]
     notes: list[str]

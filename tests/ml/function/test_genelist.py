@@ -29,3 +29,13 @@ def test_two_genes_of_one_group_are_enough_and_one_is_not(planted):
     assert ListRanker(evidence.layers, evidence.groups).rank(evidence.groups == 3).scores.max() > 0
     with pytest.raises(InputError, match="at least 2"):
         ListRanker(evidence.layers, evidence.groups).rank(np.arange(400) == 3)
+
+
+def test_random_lists_are_as_highly_expressed_as_the_real_one(planted):
+    evidence, _, truth = planted()
+    # A function stands in for the genes that an experiment detects: they are linked to each other.
+    members = truth[:, 0] & (evidence.groups % 4 > 0)
+    plain = ListRanker(evidence.layers, evidence.groups).rank(members).signal
+    matched = ListRanker(evidence.layers, evidence.groups, levels=[truth[:, 0] * 1.0]).rank(members).signal
+    assert plain.auc == matched.auc > plain.chance_auc + 0.15
+    assert matched.chance_auc == pytest.approx(matched.auc, abs=0.06) and matched.verdict == "none"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import matmul
@@ -47,14 +47,25 @@ class ListRanker:
     Args:
         layers: By name.
         groups: Each gene's homolog group. Folds keep groups whole, unless the list lies within one.
+        levels: For each expression source, each gene's percentile of mean expression. The random lists
+            that a list is compared with are as highly expressed as it is.
         seed: For the folds and the random lists.
     """
 
-    def __init__(self, layers: Mapping[str, Layer], groups: np.ndarray, *, seed: int = 0) -> None:
+    def __init__(
+        self,
+        layers: Mapping[str, Layer],
+        groups: np.ndarray,
+        *,
+        levels: Sequence[np.ndarray] = (),
+        seed: int = 0,
+    ) -> None:
         self.layers = layers
         self._groups, self._seed = groups, seed
         self._views = build_views(layers)
-        self._degrees = np.array([degree_features(view) for view in self._views])
+        self._degrees = [degree_features(view) for view in self._views]
+        # With the square, since detection is no straight line in the level.
+        self._levels = [np.array([level, level**2], np.float32) for level in levels]
 
     def rank(
         self, members: np.ndarray, units: np.ndarray | None = None, without: Collection[str] = ()
@@ -106,8 +117,8 @@ class ListRanker:
         shares = {
             names[i]: float(support[i] / (support.sum() or 1)) for i in np.argsort(-support, kind="stable")
         }
-        degrees = np.concatenate(self._degrees[used])[:, counted]
-        signal = measure_signal(held_out[counted], members[counted], degrees, groups[counted], self._seed)
+        traits = np.concatenate([*(self._degrees[place] for place in used), *self._levels])[:, counted]
+        signal = measure_signal(held_out[counted], members[counted], traits, groups[counted], self._seed)
         return Ranking(scores, signal, {name: share for name, share in shares.items() if name not in without})
 
     def links(

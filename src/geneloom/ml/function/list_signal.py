@@ -64,19 +64,19 @@ def ridge_system(features: np.ndarray, members: np.ndarray) -> tuple[np.ndarray,
 
 
 def measure_signal(
-    scores: np.ndarray, members: np.ndarray, degrees: np.ndarray, groups: np.ndarray, seed: int
+    scores: np.ndarray, members: np.ndarray, traits: np.ndarray, groups: np.ndarray, seed: int
 ) -> Signal:
-    """Compare a list with random ones that are matched on the propensity score of their degrees.
+    """Compare a list with random ones that are matched on the propensity score of their genes' traits.
 
     Args:
         scores: Each gene's held-out score.
         members: A mask of the list's genes.
-        degrees: Features by genes, from `degree_features`.
+        traits: Features by genes, such as those of `degree_features`.
         groups: Each gene's homolog group.
         seed: For the random lists.
     """
     random, everyone = np.random.default_rng(seed), np.sort(scores)
-    propensity = np.linalg.solve(*ridge_system(degrees, members)).astype(np.float32) @ degrees
+    propensity = np.linalg.solve(*ridge_system(traits, members)).astype(np.float32) @ traits
     shuffled = random.permutation(len(scores))
     strata = np.array_split(shuffled[np.argsort(propensity[shuffled], kind="stable")], _STRATA)
     quotas = [(scores[stratum], int(members[stratum].sum())) for stratum in strata if members[stratum].any()]
