@@ -44,6 +44,8 @@ def test_the_link_draws_every_edge_of_the_paths_and_only_the_asked_prediction(re
     assert all(frozenset(pair) in drawn for pair in pairwise(best.layers[0].paths[0].nodes))
     predicted = [(edge["start"], edge["end"]) for edge in edges if edge["relationship"] == "PREDICTED"]
     assert predicted == [(best.gene.id, best.asked.term)]
+    marked = {node["id"] for node in results.query(query)["a"] if "GeneloomCandidate" in node["labels"]}
+    assert marked == {best.gene.id}
     assert str(best).endswith(best.link) and best.start_first is None
     assert "pubmed" not in str(best)
 

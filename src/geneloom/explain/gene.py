@@ -170,7 +170,6 @@ def _drawing(gene: str, paths: list[list[str]], prediction: Prediction | None) -
     query = cypher.read("explain/draw", labels="|".join(NODES))
     query = query.replace("$paths", f"[{','.join(listed[:fitting])}]")
     if prediction and prediction.rank:
-        # Browser styles a node by its label alone, so this arrow is what sets the asked gene apart.
         query += (
             f"UNION MATCH (a:Gene {{id: {literal(gene)}}})-[r:PREDICTED]->"
             f"(b:Term {{id: {literal(prediction.term)}}}) RETURN a, r, b"

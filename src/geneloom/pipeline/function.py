@@ -144,6 +144,7 @@ class FunctionRun:
         database = workspace.database  # It boots while the lists are written.
 
         from geneloom.graph import state
+        from geneloom.graph.browser import mark_candidates
         from geneloom.graph.schema import PREDICTED, PREDICTIONS_SOURCE
         from geneloom.graph.writer import Writer
         from geneloom.pipeline.predict import FILES, predict
@@ -154,6 +155,7 @@ class FunctionRun:
         writer = Writer(loaded_database(workspace))
         replaces = PREDICTIONS_SOURCE in state.sources(database)
         writer.match_source(PREDICTIONS_SOURCE, key_of(self.evaluate()), {PREDICTED: edges})
+        mark_candidates(database)
         if replaces:
             # Earlier predictions may have been all that held a node which no source lists any more.
             writer.sweep()
@@ -169,8 +171,10 @@ class FunctionRun:
 
     def _report(self) -> list[Path]:
         from geneloom.explain.tracer import write_evidence
+        from geneloom.questions.catalogue import read_genes
         from geneloom.report.function import write_report
 
         workspace = self._workspace
-        evidence = write_evidence(workspace.config, loaded_database(workspace), workspace.out)
-        return [write_report(workspace.out), evidence]
+        database = loaded_database(workspace)
+        evidence = write_evidence(workspace.config, database, workspace.out)
+        return [write_report(workspace.out, read_genes(database)[1]), evidence]

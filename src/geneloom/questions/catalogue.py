@@ -47,12 +47,12 @@ class Catalogue:
     @cached_property
     def genes(self) -> dict[str, Gene]:
         """The genes of every species, by ID."""
-        return {row[0]: Gene(*row[:4]) for row in self._gene_rows}
+        return self._genes[0]
 
     @cached_property
     def aliases(self) -> dict[str, list[str]]:
         """The other names of each gene that has any."""
-        return {row[0]: row[4] for row in self._gene_rows if row[4]}
+        return self._genes[1]
 
     @cached_property
     def gene_texts(self) -> tuple[list[str], TextIndex]:
@@ -176,10 +176,14 @@ class Catalogue:
         return _by_gene(read_result(self.study.out, file), columns)
 
     @cached_property
-    def _gene_rows(self) -> list[list]:
-        return [
-            row for record in self.database.read(cypher.read("catalogue/genes")) for row in record["genes"]
-        ]
+    def _genes(self) -> tuple[dict[str, Gene], dict[str, list[str]]]:
+        return read_genes(self.database)
+
+
+def read_genes(database: Database) -> tuple[dict[str, Gene], dict[str, list[str]]]:
+    """The genes of every species by ID, and the aliases of those that have any."""
+    rows = [row for record in database.read(cypher.read("catalogue/genes")) for row in record["genes"]]
+    return {row[0]: Gene(*row[:4]) for row in rows}, {row[0]: row[4] for row in rows if row[4]}
 
 
 def _by_gene(table: pd.DataFrame, columns: list[str]) -> RowIndex:

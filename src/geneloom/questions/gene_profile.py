@@ -140,6 +140,6 @@ def gene_profile(catalogue: Catalogue, name: str, articles: int | None) -> GeneP
         [summarise_gene(catalogue, other) for other in homologs],
         [summarise_gene(catalogue, other) for other in family],
         [Article(*record) for record in found],
-        expression,
+        sorted(expression, key=lambda profile: profile.gene != gene.id),
         note,
     )

@@ -1,5 +1,6 @@
 """The report of a function run, built from the files in its output folder alone."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from geneloom.config import Config
@@ -19,8 +20,11 @@ from geneloom.store.records import read_layer_summaries, read_provenance, read_s
 from geneloom.store.tables import Tables
 
 
-def write_report(out: Path) -> Path:
-    """Write report.html into the output folder of a study that has been evaluated and has predictions."""
+def write_report(out: Path, aliases: Mapping[str, list[str]] | None = None) -> Path:
+    """Write report.html into the output folder of a study that has been evaluated and has predictions.
+
+    Its search also knows the genes' `aliases`, which only the graph holds.
+    """
     run = read_provenance(out)
     config = Config.model_validate(run["study"])
     annotation_index = AnnotationIndex(config, Tables(out))
@@ -41,5 +45,5 @@ def write_report(out: Path) -> Path:
         bases=BASES,
         traced=PREDICTIONS_TRACED,
         figures={name: inline(figure) for name, figure in figures(out).items()},
-        packed=pack(out, annotation_index, predictions, terms),
+        packed=pack(out, annotation_index, predictions, terms, aliases or {}),
     )

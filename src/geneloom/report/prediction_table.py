@@ -3,6 +3,7 @@
 import base64
 import gzip
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,13 @@ _PATH_COLUMNS = ["gene", "term", "layer", "text", "url"]
 _ANNOTATIONS_NAMED = 2
 
 
-def pack(out: Path, annotation_index: AnnotationIndex, predictions: pd.DataFrame, terms: pd.DataFrame) -> str:
+def pack(
+    out: Path,
+    annotation_index: AnnotationIndex,
+    predictions: pd.DataFrame,
+    terms: pd.DataFrame,
+    aliases: Mapping[str, list[str]],
+) -> str:
     """Base64 of the gzipped JSON of some tables, each an object with a list for every column.
 
     Tables name a gene, a term, a homolog or a prediction by its row.
@@ -29,6 +36,7 @@ def pack(out: Path, annotation_index: AnnotationIndex, predictions: pd.DataFrame
         annotation_index: Its genes and their annotations.
         predictions: As predictions.tsv.
         terms: From `term_overview`.
+        aliases: By gene, of any species.
     """
     genes = annotation_index.gene_table[["symbol", "description"]].assign(known=_known(annotation_index))
     genes = genes.astype(object).fillna("").reset_index()
@@ -45,12 +53,12 @@ def pack(out: Path, annotation_index: AnnotationIndex, predictions: pd.DataFrame
     codes = pd.Index(terms["term"])
     below = implying(annotation_index.ontology, codes, codes).tocsc()
     tables = {
-        "genes": genes.assign(quoted=_quoted(genes["gene"])),
+        "genes": genes.assign(quoted=_quoted(genes["gene"]), aliases=_joined(genes["gene"], aliases)),
         "terms": terms.assign(
             quoted=_quoted(terms["term"]),
             below=[row.tolist() for row in np.split(below.indices, below.indptr[1:-1])],
         ),
-        "homologs": homologs,
+        "homologs": homologs.assign(aliases=_joined(homologs["homolog"], aliases)),
         "pairs": pairs[pairs["gene"] >= 0].sort_values(["gene", "homolog"]),
         "predictions": _numbered(rows, gene=genes, term=terms),
         "paths": paths.merge(places, on=["gene", "term"]).drop(columns=["gene", "term"]),
@@ -74,6 +82,10 @@ def _numbered(table: pd.DataFrame, **others: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         **{key: pd.Index(other[key]).get_indexer(table[key]) for key, other in others.items()}
     )
+
+
+def _joined(ids: pd.Series, aliases: Mapping[str, list[str]]) -> list[str]:
+    return [" ".join(aliases.get(gene, ())) for gene in ids]
 
 
 def _quoted(ids: pd.Series) -> list[str]:

@@ -30,8 +30,8 @@ function withoutIsoform(word, ids) {
 
 // Gives a function from words to a match for each: the genes that hold it, itself or through a homolog, and the terms.
 function searcher({ genes, terms, homologs, pairs }) {
-  const lists = [searchable(genes.gene, genes.symbol, genes.description), searchable(terms.term, terms.name),
-    searchable(homologs.homolog, homologs.symbol, homologs.description)];
+  const lists = [searchable(genes.gene, genes.symbol, genes.description, genes.aliases), searchable(terms.term, terms.name),
+    searchable(homologs.homolog, homologs.symbol, homologs.description, homologs.aliases)];
   const ids = new Set(genes.gene.concat(homologs.homolog).map((id) => id.toLowerCase()));
   return (asked) => asked.map((word) => {
     const [inGene, inTerm, inHomolog] = holding(withoutIsoform(word, ids), ...lists);
