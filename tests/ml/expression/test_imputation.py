@@ -10,10 +10,10 @@ from geneloom.ml.expression.architectures import Design
 from geneloom.ml.expression.attribution import attribute
 from geneloom.ml.expression.dataset import LandmarkTask, Scaled
 from geneloom.ml.expression.fitting import Fitter
+from geneloom.ml.expression.gaussian import conditioned, left_out_residuals, precision_of, residuals
 from geneloom.ml.expression.hyperparameters import Hyperparameters
 from geneloom.ml.expression.imputation import infer
 from geneloom.ml.expression.model_folder import load_model, save_model
-from geneloom.ml.expression.precision import conditioned, left_out_residuals, precision_of, residuals
 from geneloom.ml.expression.splits import Split
 from geneloom.ml.expression.trained import TrainedModel
 

@@ -17,8 +17,8 @@ from torch import Tensor
 from geneloom.errors import InputError
 from geneloom.ml.expression.architectures import Blend
 from geneloom.ml.expression.dataset import standardised
+from geneloom.ml.expression.gaussian import precision_of, stable_inverse
 from geneloom.ml.expression.panel import Panel
-from geneloom.ml.expression.precision import precision_of, stable_inverse
 from geneloom.ml.expression.trained import Correction, TrainedModel
 from geneloom.progress import say
 

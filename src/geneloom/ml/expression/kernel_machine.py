@@ -17,8 +17,8 @@ import torch
 from torch import Tensor, nn
 
 from geneloom.ml.expression.dataset import LandmarkTask, at_most
+from geneloom.ml.expression.gaussian import stable_inverse
 from geneloom.ml.expression.learned_kernel import TINY, SampleMap, learn_kernel
-from geneloom.ml.expression.precision import stable_inverse
 from geneloom.ml.expression.training import seeded
 from geneloom.progress import track
 

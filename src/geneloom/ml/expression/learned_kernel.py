@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from geneloom.ml.expression.precision import left_out_residuals, precision_of
+from geneloom.ml.expression.gaussian import left_out_residuals, precision_of
 from geneloom.ml.expression.training import has_bfloat16
 from geneloom.progress import track
 

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from geneloom.ml.expression.dataset import at_most, input_scores
+from geneloom.ml.expression.gaussian import conditioned
 from geneloom.ml.expression.kernel_machine import PROBE_TARGETS
 from geneloom.ml.expression.learned_kernel import LEAST_SQUARED_RADIUS, Points
-from geneloom.ml.expression.precision import conditioned
 from geneloom.ml.expression.trained import KeptSamples, TrainedModel
 from geneloom.ml.expression.uncertainty import ErrorModel, Misfit
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from geneloom.errors import InputError
 from geneloom.ml.expression.dataset import input_scores
-from geneloom.ml.expression.precision import precision_of
+from geneloom.ml.expression.gaussian import precision_of
 from geneloom.progress import say
 
 MOST_UNUSUAL = 0.1

@@ -13,7 +13,7 @@ import numpy as np
 from torch import Tensor
 
 from geneloom.ml.expression.fitting import correlation_from, moment_sums
-from geneloom.ml.expression.precision import ridge_for
+from geneloom.ml.expression.gaussian import ridge_for
 from geneloom.ml.expression.trained import TrainedModel
 
 COVERAGE = 0.9
