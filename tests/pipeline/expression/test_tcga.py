@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,18 @@ import geneloom
 EXAMPLE = Path(__file__).parents[3] / "examples" / "tcga" / "study.toml"
 
 
-def test_the_example_beats_kernel_ridge_on_a_sample_of_its_targets(data, tmp_path):
+def test_the_example_beats_kernel_ridge_on_a_sample_of_its_genes(data, tmp_path):
     matrix = pd.read_parquet(data / "human" / "tcga_log2cpm.parquet").set_index("sample_id")
     parts = pd.read_table(data / "human" / "tcga_samples.tsv", index_col=0)["split"][matrix.index]
     matrix = matrix.loc[:, matrix[parts == "train"].std() > 0]
     landmarks = matrix.columns.intersection(pd.read_table(data / "human" / "map_lm.txt", header=None)[1])
     targets = matrix.columns.difference(landmarks)[::60]
+    landmarks = landmarks[::4]
     train, test = matrix[parts == "train"], matrix[parts == "test"]
 
-    (tmp_path / "targets.txt").write_text("\n".join(targets))
-    text = EXAMPLE.read_text().replace("human/map_tg.txt", (tmp_path / "targets.txt").as_posix())
-    (tmp_path / "study.toml").write_text(text + "epochs = 2\n")
-    summary = geneloom.Study(tmp_path / "study.toml", data, tmp_path / "out").train_expression()
+    study = tomllib.loads(EXAMPLE.read_text())
+    study["expression"] |= {"landmarks": landmarks.tolist(), "targets": targets.tolist(), "epochs": 2}
+    summary = geneloom.Study(study, data, tmp_path / "out").train_expression()
     test[landmarks].to_parquet(tmp_path / "landmarks.parquet")
     geneloom.infer_expression(
         tmp_path / "out" / "model", tmp_path / "landmarks.parquet", tmp_path / "all.csv"
