@@ -22,10 +22,12 @@ Block = Any
 """Genes by columns, float32: a numpy array or a torch tensor."""
 Product = Callable[[Block], Block]
 
+# These four trade time for accuracy. The tests hold them to 98% of the variance that exact PCA keeps.
 _TOLERANCE = 3e-3
 _PROBES = 128
 _LEAST_BLOCK = 32
 _MOST_BLOCKS = 8
+# The blocks in memory beside the Lanczos basis, for judging whether a GPU can hold all.
 _WORKING_BLOCKS = 6
 # Lanczos ends when a further block adds less than this share to the variance kept.
 _SETTLED = 0.005

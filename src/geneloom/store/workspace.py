@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from geneloom.graph.server.local import Server
 
 LIBRARIES = ("neo4j", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lightgbm", "torch")
+"""Those whose version can change a result."""
 _WRITING_STAGES = ("load", "predict")
 """Each confirms that the graph is whole, and then writes to it."""
 

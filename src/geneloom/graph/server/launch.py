@@ -37,6 +37,7 @@ SETTINGS = {
 SMALL_GRAPH_BYTES = 10_000_000
 """The store of some 300,000 edges, which any query reads in about a second."""
 YOUNG_MEGABYTES = 700
+"""A young generation that outlasts a batch of edges: collecting a transaction in flight is slow."""
 JAVA_OPTIONS = [
     *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
     "-XX:+UseParallelGC",
@@ -136,7 +137,6 @@ def _is_small(home: Path) -> bool:
 def prepare(home: Path, scratch: Path, bolt_port: int, http_port: int, brief: bool) -> list[str]:
     """Write what the server reads at its start, and give the command that runs it in `home`."""
     megabytes = memory_limit()
-    # A young generation that outlasts a batch of edges: collecting a transaction in flight is slow.
     young = min(megabytes // 3, YOUNG_MEGABYTES)
     jars, browser = fetch_neo4j()
     ensure_password(home)
