@@ -66,6 +66,8 @@ def serve(
         raise InputError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Give another --port or --host."
         ) from None
+    # asyncio sets this only on sockets of its own making. Without it, a short answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener, results:
         app = create_app(results, access)
         say("Reading the study")
