@@ -75,7 +75,7 @@ def _rows(groups: dict[tuple[str, float | None], list[float]]) -> Plot:
     else:
         shown = sorted(groups, key=lambda key: (key[0], key[1] or 0))
     labels = [
-        ", ".join(filter(None, [name[:_LABEL_CHARACTERS], "" if time is None else f"time {time:g}"]))
+        ", ".join(filter(None, [_shortened(name), "" if time is None else f"time {time:g}"]))
         for name, time in shown
     ]
     left, bottom = _MARGIN + _CHARACTER * max(map(len, labels)), _MARGIN + _ROW * len(shown)
@@ -90,6 +90,18 @@ def _rows(groups: dict[tuple[str, float | None], list[float]]) -> Plot:
         (COLOURS[0], dots, "".join(f"M{x(fmean(groups[key]))} {y - 6}v12" for key, y in rows.items()))
     )
     return plot
+
+
+def _shortened(name: str) -> str:
+    """Without its middle, since the names of conditions often differ only at the end.
+
+    >>> _shortened("roots_inoculated_PS_218_YFP__PS_218_MKATE")[-12:]
+    'PS_218_MKATE'
+    """
+    half = _LABEL_CHARACTERS // 2
+    return (
+        name if len(name) <= _LABEL_CHARACTERS else f"{name[: half - 1]}\N{HORIZONTAL ELLIPSIS}{name[-half:]}"
+    )
 
 
 def _scale(values: Sequence[float], start: float, end: float) -> tuple[Callable[[float], float], list[float]]:
