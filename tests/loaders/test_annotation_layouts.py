@@ -297,6 +297,11 @@ def test_tables_of_parents(write, content):
     assert sorted(parents.to_numpy().tolist()) == [[Z, X, "is_a"], [Y, X, "is_a"]]
 
 
+def test_parents_that_are_no_listed_terms_are_noted(write):
+    table = inspect_file(write("terms.txt", f"id→parent\n{Y}→{X}\n{Z}→{Y}"), "ontology")
+    assert table.notes == (f"1 parents, such as {X}, are not listed as terms.",)
+
+
 def test_names_are_no_parents_and_parents_no_children(rows):
     with pytest.raises(InputError, match="parents seem to come first"):
         rows("ontology", f"{X}→{Y}\n{X}→{Z}")

@@ -64,8 +64,6 @@ def _respelled(table: Table, spellings: dict[str, str]) -> Table:
     """With each type in one letter case: that of `spellings`, which gains the commonest of each new type."""
     types = table.rows["type"]
     names = {name: spellings.setdefault(name.lower(), name) for name in types.value_counts().index}
-    if all(name == spelling for name, spelling in names.items()):
-        return table
     return replace(table, rows=table.rows.assign(type=translate(types, names)))
 
 

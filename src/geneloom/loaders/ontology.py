@@ -48,6 +48,8 @@ def read_ontology(path: Path, source: BaseSource) -> Table:
     check_hierarchy(parents, path)
     if crosses.any():
         table = table.noting(f"{crosses.sum():,} part_of links lead to another branch, and make no parent.")
+    if unlisted := sorted(set(parents["parent"]) - set(live)):
+        table = table.noting(f"{len(unlisted):,} parents, such as {unlisted[0]}, are not listed as terms.")
     return replace(table, rows=terms, terms=terms, parents=parents, retired=retired)
 
 
