@@ -104,8 +104,9 @@ def test_a_header_part_can_be_chosen(tmp_path):
         f">a\n{SEQUENCE[:30]}--- {SEQUENCE[30:]}\n>a\n{SEQUENCE}\n>b\nSequence unavailable\n>c\n",
         gzip.compress(f">a\n{SEQUENCE}\n".encode()),
         f">a\r{SEQUENCE}\r",
+        f"Entry\tLength\tSequence\na\t70\t{SEQUENCE}\n",
     ],
-    ids=["windows", "lower case", "gaps and repeats", "gzip", "old mac"],
+    ids=["windows", "lower case", "gaps and repeats", "gzip", "old mac", "table"],
 )
 def test_harmless_variations_give_the_same_protein(tmp_path, text):
     assert read(tmp_path, text).rows[["gene", "sequence"]].to_numpy().tolist() == [["a", SEQUENCE]]

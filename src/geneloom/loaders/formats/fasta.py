@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -56,7 +57,7 @@ def read_fasta(path: Path, gene_field: str = "") -> Table:
     rows["gene"] = _genes(rows)
     _refuse_duplicates(path, rows)
 
-    # Two files of one source must not share these stand-ins for the IDs.
+    # Stand-ins, until the study chooses among each record's names.
     ids = rows["gene"] + " " + rows["protein"]
     parts = ["gene", "symbol", "other", "transcript", "protein"]
     fields = {"gene": rows[gene_field]} if gene_field else {part: rows[part] for part in parts}
@@ -73,11 +74,22 @@ def read_fasta(path: Path, gene_field: str = "") -> Table:
     return table.without(table.rows["sequence"] == "", "no sequence")
 
 
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Numbered lines of FASTA. A table with IDs first and a column `sequence` gives two for each row."""
+    lines = read_text(path).split("\n")
+    headings = [heading.strip('" ') for heading in lines[0].lower().split("\t")]
+    if lines[0].startswith(">") or "sequence" not in headings[1:]:
+        yield from enumerate(map(str.strip, lines), 1)
+        return
+    for number, cells in enumerate(csv.DictReader(lines[1:], headings, restval="", delimiter="\t"), 2):
+        yield number, f">{cells[headings[0]]} {cells.get('description', '')}"
+        yield number, cells["sequence"]
+
+
 def _records(path: Path) -> Iterator[_Record]:
     start, header = 0, None
     lines: list[str] = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        line = line.strip()
+    for number, line in _lines(path):
         if line.startswith(">"):
             if header:
                 yield _record(path, start, header, lines)
