@@ -31,8 +31,11 @@ from geneloom.ml.kernels.compiled import spans
 _PENALTY = 10.0
 # Pairs are sampled in proportion to their held-out precision, so the fit is best where predictions are made.
 _SAMPLED_PAIRS, _SAMPLED_GENES, _GENES_AT_ONCE = 150_000, 20_000, 1024
-# The slope in the log-odds may change at these, which are precisions of 0.5 and 0.88.
-_KNOTS = (0, 2)
+_SATURATION = 2.0
+"""Evidence counts as equally rare from these log-odds up, a held-out precision of 0.88.
+
+Above it so few unknown genes are left that a slope would only be extrapolated, and would cancel the score.
+"""
 _STRONG = 0.5
 """Evidence is strong from this held-out precision."""
 # In a study of a few hundred unknown genes, evidence can be this much commoner among them by chance.
@@ -94,7 +97,7 @@ class Precision:
             own = (self._validation.mates[genes] > 0) == has_mates
             design = self._design(genes[own], terms[own], held_out[own], has_mates)
             log_ratio = design @ stratum.if_unknown - stratum.even_odds - self._neglect[genes[own]]
-            odds_if_known = design[:, 0] + design @ stratum.if_true
+            odds_if_known = log_odds(held_out[own]) + design @ stratum.if_true
             odds = odds_if_known + np.minimum(log_ratio, 0)
             bound = _CHANCE_EXCESS * self.strong_ratio * expit(odds_if_known) / np.exp(log_ratio)
             expected[own] = np.minimum(expit(odds), bound)
@@ -129,7 +132,7 @@ class Precision:
 
         design, is_known = self._design(genes, terms, stated, split == "gene"), known[genes]
         even_odds = _odds(unknown, known)
-        if_true = logistic_regression(design[is_known], truth[is_known], design[is_known, 0], _PENALTY)
+        if_true = logistic_regression(design[is_known], truth[is_known], log_odds(stated[is_known]), _PENALTY)
         if_unknown = logistic_regression(design, ~is_known, even_odds, _PENALTY)
         strong = is_known & (stated >= _STRONG)
         ratios = np.exp(design[strong] @ if_unknown - self._neglect[genes[strong]])
@@ -139,9 +142,9 @@ class Precision:
     def _design(
         self, genes: np.ndarray, terms: np.ndarray, held_out: np.ndarray, has_mates: bool
     ) -> np.ndarray:
-        """Pairs by what describes their evidence; the log-odds of `held_out` come first, and ones last."""
-        stated, scored = log_odds(held_out), self._validation.scored
-        columns: list[Any] = [stated, *(np.maximum(stated - knot, 0) for knot in _KNOTS)]
+        """Pairs by what describes their evidence, with a last column of ones."""
+        stated, scored = np.minimum(log_odds(held_out), _SATURATION), self._validation.scored
+        columns: list[Any] = [stated, np.maximum(stated, 0)]
         columns += [
             self._frequencies[terms] - self._frequencies.mean(),
             self._has_homolog[genes],
