@@ -11,7 +11,7 @@ from geneloom.questions.gene_profile import GeneProfile
 from geneloom.questions.indexes import records
 from geneloom.questions.search import SearchResult
 from geneloom.questions.term_profile import TermProfile
-from geneloom.web.evidence import Evidence
+from geneloom.web.evidence import NamedExplanation
 from geneloom.web.site import TheSite, or_not_found
 
 MAX_TEXT = 300
@@ -105,7 +105,7 @@ def term(site: TheSite, term: Text) -> TermProfile:
 
 
 @router.get("/evidence")
-def evidence(site: TheSite, gene: Text, term: Text) -> Evidence:
+def evidence(site: TheSite, gene: Text, term: Text) -> NamedExplanation:
     """Why a gene scores as it does for a term: the paths in each layer, as sentences and as nodes."""
     with or_not_found():
         return site.evidence(gene, term)

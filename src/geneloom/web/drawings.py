@@ -16,7 +16,7 @@ from geneloom.questions.rank import RankedList
 from geneloom.questions.search import GeneSummary
 from geneloom.report.page import COLOURS, GREY
 from geneloom.web.addresses import gene_address, term_address
-from geneloom.web.evidence import Evidence, PathNode
+from geneloom.web.evidence import NamedExplanation, PathNode
 
 BOX = (148, 44)
 """The width and height of a node in the evidence graph, in pixels."""
@@ -54,7 +54,7 @@ class Drawing:
     box: tuple[int, int] = BOX
 
 
-def evidence_graph(evidence: Evidence) -> Drawing | None:
+def evidence_graph(evidence: NamedExplanation) -> Drawing | None:
     """The paths of the layers that raised the score most, from the gene on the left to terms on the right."""
     layers = [layer for layer in evidence.layers if layer.paths]
     layers = ([layer for layer in layers if layer.added is None or layer.added > 0] or layers)[:_LAYERS_DRAWN]

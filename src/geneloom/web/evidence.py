@@ -42,7 +42,7 @@ class LayerPaths:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class NamedExplanation:
     """Why a gene scores as it does for a term. The layer that added most comes first."""
 
     gene: str
@@ -51,7 +51,7 @@ class Evidence:
     notes: list[str]
 
 
-def find_evidence(results: Results, gene: str, term: str) -> Evidence:
+def find_evidence(results: Results, gene: str, term: str) -> NamedExplanation:
     """For a term that the model did not score, this is the evidence for the nearest above it that it did."""
     profile, notes = results.term(term), []
     scored = {other.term for other in profile.scored_nearby}
@@ -81,7 +81,7 @@ def find_evidence(results: Results, gene: str, term: str) -> Evidence:
 
     notes += [*([why.domains.text] if why.domains else []), *why.notes]
     notes += [" ".join(why.low_score.sentences())] if why.low_score else []
-    return Evidence(why.gene.id, why.asked, [named(layer) for layer in why.layers], notes)
+    return NamedExplanation(why.gene.id, why.asked, [named(layer) for layer in why.layers], notes)
 
 
 def _nodes(

@@ -29,7 +29,7 @@ from geneloom.store import names
 from geneloom.store.run_record import RunRecord
 from geneloom.store.tables import layer_names
 from geneloom.web.addresses import gene_address, term_address
-from geneloom.web.evidence import Evidence, find_evidence
+from geneloom.web.evidence import NamedExplanation, find_evidence
 from geneloom.web.uploads import Uploads
 
 # Tracing, ranking and exporting take up to a second. More of a kind at once would only slow the others.
@@ -62,7 +62,7 @@ class Site:
         """The run's summary, with its terms, layers and export formats."""
         return self._overview(self._run())
 
-    def evidence(self, gene: str, term: str) -> Evidence:
+    def evidence(self, gene: str, term: str) -> NamedExplanation:
         """Why a gene scores as it does for a term."""
         return self._evidence(self._run(), gene, term)
 
@@ -100,7 +100,7 @@ class Site:
     def _run(self) -> int:
         return (self.results.out / names.RECORD).stat().st_mtime_ns
 
-    def _trace(self, gene: str, term: str) -> Evidence:
+    def _trace(self, gene: str, term: str) -> NamedExplanation:
         with self._tracing:
             return find_evidence(self.results, gene, term)
 

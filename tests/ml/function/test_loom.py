@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from geneloom.errors import InputError
 from geneloom.ml import Loom
-from geneloom.ml.function.evaluation.baselines import LabelPropagation, Network
+from geneloom.ml.function.evaluation.baselines import LabelPropagation, NormalisedLayer
 from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.loom import model as loom
@@ -31,7 +31,9 @@ def test_beats_label_propagation_and_credits_the_informative_layers(planted):
     evidence, labels, truth = planted()
     unknown = np.flatnonzero(~labels.known)
     scores, steps = LoomModel(evidence).explain(labels, unknown)
-    propagation = LabelPropagation([Network(layer) for layer in evidence.layers.values()], len(truth), 0)
+    propagation = LabelPropagation(
+        [NormalisedLayer(layer) for layer in evidence.layers.values()], len(truth), 0
+    )
     assert mean_ap(scores, sparse.csr_array(truth[unknown])) > unknown_ap(propagation, labels, truth)
     articles, partners, noise = steps.swapaxes(0, 1)[:, truth[unknown]].mean(axis=1)
     assert min(articles, partners) > 3 * abs(noise)

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from geneloom.errors import StudyError
-from geneloom.ml.function.evaluation.baselines import Network, build_baselines
+from geneloom.ml.function.evaluation.baselines import NormalisedLayer, build_baselines
 from geneloom.ml.function.evaluation.crossfit import cross_fit
 from geneloom.ml.function.evaluation.folds import assign_folds, held_out_masks
 from geneloom.ml.function.evaluation.metrics import term_metrics
@@ -28,7 +28,9 @@ def name(request):
 
 
 def held_out_scores(name, evidence, labels, hidden):
-    baselines = build_baselines([Network(layer) for layer in evidence.layers.values()], len(hidden), seed=0)
+    baselines = build_baselines(
+        [NormalisedLayer(layer) for layer in evidence.layers.values()], len(hidden), seed=0
+    )
     model = baselines.get(name) or build_model(name, evidence, device="cpu")
     return cross_fit(model, evidence, labels, [[hidden]], name)[0].scores
 

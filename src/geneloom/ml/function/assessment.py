@@ -13,7 +13,7 @@ from scipy import sparse
 from geneloom.errors import InputError
 from geneloom.ml.function import doubts, listing
 from geneloom.ml.function.evaluation.against_baselines import against_baselines, layer_worth
-from geneloom.ml.function.evaluation.baselines import Degree, Network
+from geneloom.ml.function.evaluation.baselines import Degree, NormalisedLayer
 from geneloom.ml.function.evaluation.calibration import paper_cuts
 from geneloom.ml.function.evaluation.folds import SPLITS, held_out_masks
 from geneloom.ml.function.evaluation.holdout import holdout_summary, new_annotations
@@ -188,8 +188,8 @@ class Assessment:
         )
 
     @cached_property
-    def _networks(self) -> dict[str, Network]:
-        return {name: Network(layer) for name, layer in self.branch.evidence.layers.items()}
+    def _networks(self) -> dict[str, NormalisedLayer]:
+        return {name: NormalisedLayer(layer) for name, layer in self.branch.evidence.layers.items()}
 
     @cached_property
     def _degree(self) -> np.ndarray:

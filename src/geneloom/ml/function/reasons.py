@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from geneloom.ml.function.bases import BASES
-from geneloom.ml.function.evaluation.baselines import NeighbourVoting, Network
+from geneloom.ml.function.evaluation.baselines import NeighbourVoting, NormalisedLayer
 from geneloom.ml.function.evaluation.scoring import CrossValidation
 from geneloom.ml.function.inputs import Evidence, Labels, Scored
 from geneloom.ml.function.listing import headings
@@ -61,7 +61,7 @@ def _votes(evidence: Evidence, labels: Labels, genes: np.ndarray, terms: np.ndar
     distinct, rows = np.unique(genes, return_inverse=True)
     votes = np.zeros((len(genes), len(evidence.layers)))
     for column, layer in enumerate(evidence.layers.values()):
-        votes[:, column] = NeighbourVoting([Network(layer)]).score(labels, distinct)[rows, terms]
+        votes[:, column] = NeighbourVoting([NormalisedLayer(layer)]).score(labels, distinct)[rows, terms]
     return votes
 
 

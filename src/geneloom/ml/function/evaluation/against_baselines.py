@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geneloom.ml.function.contributions import STEP
-from geneloom.ml.function.evaluation.baselines import NeighbourVoting, Network, build_baselines
+from geneloom.ml.function.evaluation.baselines import NeighbourVoting, NormalisedLayer, build_baselines
 from geneloom.ml.function.evaluation.crossfit import cross_fit
 from geneloom.ml.function.evaluation.metrics import mean_ap, summarise, term_metrics
 from geneloom.ml.function.inputs import Evidence, Labels, Scored
@@ -21,7 +21,7 @@ def against_baselines(
     model: str,
     held_out: Mapping[str, np.ndarray],
     masks: Mapping[str, list[np.ndarray]],
-    networks: Mapping[str, Network],
+    networks: Mapping[str, NormalisedLayer],
     seed: int,
 ) -> tuple[dict[str, dict[str, Any]], pd.DataFrame]:
     """Summaries by split and model, and the table of metrics.tsv, for the splits that `masks` has."""
@@ -46,7 +46,7 @@ def layer_worth(
     evidence: Evidence,
     labels: Labels,
     scored: Scored,
-    networks: Mapping[str, Network],
+    networks: Mapping[str, NormalisedLayer],
     masks: list[np.ndarray],
 ) -> list[dict[str, Any]]:
     """For each layer and transfer: what it achieves alone, and what it adds to the held-out scores."""

@@ -26,7 +26,7 @@ _PROBES = 32
 _PROPAGATION_STEPS = 5
 
 
-class Network:
+class NormalisedLayer:
     """A layer made undirected, with each link divided by the roots of its two genes' degrees."""
 
     def __init__(self, layer: Layer) -> None:
@@ -50,7 +50,7 @@ class TermFrequency:
 class Degree:
     """Every term gets the gene's summed degree, whatever its neighbours do (Gillis and Pavlidis 2011)."""
 
-    def __init__(self, networks: Sequence[Network], genes: int) -> None:
+    def __init__(self, networks: Sequence[NormalisedLayer], genes: int) -> None:
         self.degree = sum((network.degree for network in networks), np.zeros(genes)).astype(np.float32)
 
     def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ class Degree:
 class NeighbourVoting:
     """The weighted share of a gene's known neighbours that have the term, over all the networks."""
 
-    def __init__(self, networks: Sequence[Network]) -> None:
+    def __init__(self, networks: Sequence[NormalisedLayer]) -> None:
         self._networks = networks
 
     def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
@@ -84,7 +84,7 @@ class LabelPropagation:
     normalised Laplacian of the weighted sum, and y is centred so that unknown genes start at 0.
     """
 
-    def __init__(self, networks: Sequence[Network], genes: int, seed: int) -> None:
+    def __init__(self, networks: Sequence[NormalisedLayer], genes: int, seed: int) -> None:
         self._networks = networks
         # Random probes estimate the inner products of networks that are never multiplied out.
         probes = np.random.default_rng(seed).choice(np.array([-1, 1], np.float32), (genes, _PROBES))
@@ -116,7 +116,7 @@ class LabelPropagation:
         return weights / weights.max() if weights.any() else np.ones(len(weights))
 
 
-def _smoothing_system(networks: Sequence[Network], weights: np.ndarray) -> Product:
+def _smoothing_system(networks: Sequence[NormalisedLayer], weights: np.ndarray) -> Product:
     """The product of I + L with a panel."""
     scale = inverse(weights @ [network.degree for network in networks], 0.5)
     layers = [
@@ -148,7 +148,7 @@ def _between(scale: np.ndarray, layer: Layer) -> Layer:
     return replace(layer, factors=tuple(factors))
 
 
-def build_baselines(networks: Sequence[Network], genes: int, seed: int) -> dict[str, Model]:
+def build_baselines(networks: Sequence[NormalisedLayer], genes: int, seed: int) -> dict[str, Model]:
     """The baselines by name."""
     return {
         "term-frequency": TermFrequency(),

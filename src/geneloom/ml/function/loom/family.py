@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from geneloom.ml.function.contributions import STEP
-from geneloom.ml.function.evaluation.baselines import NeighbourVoting, Network
+from geneloom.ml.function.evaluation.baselines import NeighbourVoting, NormalisedLayer
 from geneloom.ml.function.hierarchy import under_ancestors
 from geneloom.ml.function.inputs import Evidence, Labels, Scored
 from geneloom.ml.function.pair_regression import PairRegression, log_odds, sample_pairs, term_log_odds
@@ -34,7 +34,7 @@ def add_family_transfer(
         hidden: Masks that do not overlap. A mask's genes get the transfer from their mates outside it.
             Those of them that are known teach how far to believe mates.
     """
-    networks = [Network(evidence.layers[name]) for name in evidence.homology]
+    networks = [NormalisedLayer(evidence.layers[name]) for name in evidence.homology]
     rng = np.random.default_rng(seed)
     shared, unshared = [], []
     for mask in hidden:
@@ -74,7 +74,7 @@ class _Mates:
         agreement: For each gene, the chance that a term of one known mate is also another's; 0 for one mate.
     """
 
-    def __init__(self, evidence: Evidence, labels: Labels, networks: list[Network]) -> None:
+    def __init__(self, evidence: Evidence, labels: Labels, networks: list[NormalisedLayer]) -> None:
         self.groups, self.labels, self.voting = evidence.groups, labels, NeighbourVoting(networks)
         self.counts = labels.by_group(self.groups)
         self.known = labels.known_in_group(self.groups)
