@@ -50,10 +50,16 @@ class Esm2:
         self._epsilon = config["layer_norm_eps"]
         self._scale = _TOKEN_DROPOUT_SCALE if config["token_dropout"] else 1.0
         self._weights = {name.removeprefix("esm.").removeprefix("encoder."): w for name, w in stored.items()}
+        # The rotary embedding pairs each dimension of a head's first half with one of its second half.
+        # Side by side in the queries and keys, each pair is a complex number.
+        in_pairs = torch.arange(self.width).view(self._heads, 2, -1).transpose(1, 2).flatten()
         for layer in range(self._depth):
             for kind in ("weight", "bias"):
-                names = [f"layer.{layer}.attention.self.{part}.{kind}" for part in ("query", "key", "value")]
-                joined = torch.cat([self._weights.pop(name) for name in names])
+                query, key, value = (
+                    self._weights.pop(f"layer.{layer}.attention.self.{part}.{kind}")
+                    for part in ("query", "key", "value")
+                )
+                joined = torch.cat([query[in_pairs], key[in_pairs], value])
                 self._weights[f"layer.{layer}.projection.{kind}"] = joined
         for name, weight in self._weights.items():
             is_matrix_product = ".dense." in name or ".projection." in name
@@ -61,8 +67,7 @@ class Esm2:
 
         head = self.width // self._heads
         angles = torch.outer(torch.arange(WINDOW + 2.0), _ROTARY_BASE ** -(torch.arange(0, head, 2) / head))
-        self._cosines = torch.cat([angles.cos(), angles.cos()], 1).to(device)
-        self._sines = torch.cat([-angles.sin(), angles.sin()], 1).to(device)
+        self._rotations = torch.polar(torch.ones_like(angles), angles).to(device)
 
     def embed(self, sequences: Sequence[str]) -> np.ndarray:
         """Sequences by dimensions.
@@ -100,7 +105,7 @@ class Esm2:
             tokens[span] = [_START, *_TOKEN_OF[list(window.encode())], _END]
             positions[span] = range(len(window) + 2)
         state = self._weights["embeddings.word_embeddings.weight"][tokens] * self._scale
-        rotation = self._cosines[positions][:, None, None], self._sines[positions][:, None, None]
+        rotation = self._rotations[positions][:, None, None]
         residues = [slice(span.start + 1, span.stop - 1) for span in spans]
         peaks = []
         for number in range(self._depth):
@@ -117,13 +122,12 @@ class Esm2:
         return torch.cat([torch.stack([state[span].mean(0) for span in residues]), *peaks], 1)
 
     def _attention(
-        self, projected: torch.Tensor, rotation: tuple[torch.Tensor, torch.Tensor], spans: Sequence[slice]
+        self, projected: torch.Tensor, rotation: torch.Tensor, spans: Sequence[slice]
     ) -> torch.Tensor:
         """Each window attends to itself alone, with rotary positions (Su et al. 2021)."""
         projected = projected.float().view(len(projected), 3, self._heads, -1)
-        turned, width = projected[:, :2], projected.shape[-1]
-        swapped = turned.roll(width // 2, -1)
-        turned.mul_(rotation[0]).addcmul_(swapped, rotation[1])
+        width = projected.shape[-1]
+        torch.view_as_complex(projected[:, :2].unflatten(-1, (-1, 2))).mul_(rotation)
         attended = projected.new_zeros((len(projected), self._heads, width))
         for span in spans:
             if self._device == "cpu" and width % UNROLL == 0:
