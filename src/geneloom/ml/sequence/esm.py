@@ -22,7 +22,9 @@ from geneloom.ml.sequence.attention import UNROLL, attend
 WINDOW = 1022
 """The most residues that ESM-2 saw at once in training. A longer protein is cut into equal windows."""
 
-_BATCH_TOKENS, _PEAK_LAYERS = 2048, 2
+# A window with its start and end. Twice as many tokens were a tenth slower on the CPU.
+_BATCH_TOKENS = WINDOW + 2
+_PEAK_LAYERS = 2
 # ESM-2's vocabulary. Tokens 0 to 3 are start, padding, end and unknown; the residues follow.
 _START, _PADDING, _END = 0, 1, 2
 _RESIDUES = "LAGVSERTIDPKQNFYMHWCXBUZO"
@@ -164,8 +166,8 @@ def _windows(sequence: str) -> Iterator[str]:
 def _pack(sizes: Sequence[int]) -> list[list[int]]:
     """Positions in `sizes`, in batches of at most `_BATCH_TOKENS`, by first-fit decreasing.
 
-    >>> _pack([1000, 1024, 40, 1000])
-    [[1, 0], [3, 2]]
+    >>> _pack([500, 1000, 20, 500])
+    [[1, 2], [0, 3]]
     """
     batches: list[list[int]] = []
     free = np.full(len(sizes), _BATCH_TOKENS)
