@@ -87,3 +87,15 @@ def test_a_local_file_must_have_the_hash_and_may_be_gzipped(write, tmp_path, dow
 def test_finding_files_does_not_import_pandas():
     code = "import sys, geneloom.loaders.fetch; print('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_an_unpinned_source_takes_the_largest_local_version_or_else_fetches_one(tmp_path, write, download):
+    with pytest.raises(ValueError, match="https://"):
+        network("edges*.txt", url=download["url"], unpinned=True)
+    secure = network("edges*.txt", url="https://example.org/edges.txt", unpinned=True)
+    source = secure.model_copy(update={"url": download["url"]})
+    [fetched] = files_of(source, tmp_path)
+    assert fetched.read_bytes() == CONTENT
+    newer = write("edges.2022.txt", b"a b\nb c")
+    write("edges.2020.txt", CONTENT)
+    assert files_of(source, tmp_path) == [newer]
