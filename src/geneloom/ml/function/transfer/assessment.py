@@ -30,6 +30,8 @@ from geneloom.ml.layer import Layer
 _SPECIES_GAP = 0.8
 # Most homologs were this identical there. The gap is taken to close from here to full identity.
 _GAP_IDENTITY = 0.35
+# However high their scores, no class of those predictions was annotated more often than this.
+_MAX_DISTANT_PRECISION = 0.9
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ class TransferAssessment:
     def expected(self, genes: np.ndarray, terms: np.ndarray, held_out: np.ndarray) -> np.ndarray:
         """For pairs with these held-out precisions, the precision to expect in another species."""
         distance = np.minimum((1 - self.identities[genes]) / (1 - _GAP_IDENTITY), 1)
-        return expit(log_odds(held_out.astype(float)) - _SPECIES_GAP * distance)
+        lowered = expit(log_odds(held_out.astype(float)) - _SPECIES_GAP * distance)
+        return np.minimum(lowered, 1 - (1 - _MAX_DISTANT_PRECISION) * distance)
 
     def figures(self) -> tuple[dict[str, Any], pd.DataFrame]:
         """This branch's part of evaluation.json, and of metrics.tsv."""

@@ -158,6 +158,8 @@ class _SelfTrainedRidge:
 
 def _as_steps(parts: np.ndarray, scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Sources by queries by terms: the change in log-odds from the prior, split as the parts split it."""
+    # A ridge estimate can pass 1, where the log-odds would be huge and mean nothing.
+    scores = np.minimum(scores, 0.99)
     change = scores - prior
     slope = np.broadcast_to(1 / (prior * (1 - prior)), scores.shape).copy()
     np.divide(log_odds(scores) - log_odds(prior), change, out=slope, where=np.abs(change) > 1e-6)
