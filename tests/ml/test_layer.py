@@ -57,3 +57,15 @@ def test_a_saved_layer_comes_back(family_layer, multiplied_out, tmp_path):
     loaded = Layer.load(tmp_path / "layer.npz")
     assert (loaded.name, loaded.symmetric, list(loaded.genes)) == (layer.name, False, list(layer.genes))
     np.testing.assert_array_equal(multiplied_out(loaded), multiplied_out(layer))
+
+
+def test_a_layer_from_an_adjacency_keeps_its_direction_and_checks_its_names():
+    chain = np.array([[0, 2, 0], [0, 0, 1], [0, 0, 0]])
+    layer = Layer.from_adjacency("chain", chain, ["a", "b", "c"])
+    assert not layer.symmetric
+    np.testing.assert_array_equal(layer @ np.eye(3), chain)
+    assert Layer.from_adjacency("both", sparse.coo_matrix(chain + chain.T), ["a", "b", "c"]).symmetric
+    with pytest.raises(InputError, match="2 of them distinct"):
+        Layer.from_adjacency("chain", chain, ["a", "b", "b"])
+    with pytest.raises(InputError, match="matrix of numbers"):
+        Layer.from_adjacency("chain", object(), ["a"])

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from geneloom.errors import InputError
 from geneloom.files import replacing
+from geneloom.ml.adjacency import is_symmetric, square_matrix
 
 # What is left after subtracting the diagonal counts as rounding error up to this share of it:
 # in a float64 degree, and in a product (in units of its type's precision).
@@ -37,6 +38,27 @@ class Layer:
     factors: tuple[sparse.csr_array, ...]
     labels: tuple[np.ndarray, ...]
     symmetric: bool
+
+    @classmethod
+    def from_adjacency(
+        cls, name: str, adjacency: sparse.sparray | sparse.spmatrix | np.ndarray, genes: Iterable[str]
+    ) -> Layer:
+        """A layer of one matrix, whose entry (i, j) weighs the edge from `genes[i]` to `genes[j]`.
+
+        >>> Layer.from_adjacency("partners", np.ones((2, 2)), ["a", "b"])
+        <Layer partners: 2 genes, 1 hop, undirected>
+        """
+        matrix, ids = square_matrix(adjacency), np.array(list(genes), str)
+        if not len(ids) == len(np.unique(ids)) == matrix.shape[0]:
+            raise InputError(
+                f"The adjacency has {matrix.shape[0]:,} rows, but `genes` has {len(ids):,} names, "
+                f"{len(np.unique(ids)):,} of them distinct. Give each row a name of its own."
+            )
+        return cls(name, (matrix.astype(np.float32),), (ids, ids), is_symmetric(matrix))
+
+    def __repr__(self) -> str:
+        hops, direction = len(self.factors), "undirected" if self.symmetric else "directed"
+        return f"<Layer {self.name}: {len(self.genes):,} genes, {hops} hop{'s' * (hops != 1)}, {direction}>"
 
     @property
     def genes(self) -> np.ndarray:

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from geneloom.errors import ConvergenceError, InputError
+from geneloom.errors import ConvergenceError
+from geneloom.ml.adjacency import is_symmetric, require_weights, square_matrix
 from geneloom.ml.device import resolve_device
 from geneloom.ml.kernels.walk_cpu import CpuKernels
 from geneloom.ml.layer import Layer
@@ -66,11 +67,11 @@ class Walk:
         self.damping = damping
         if isinstance(adjacency, Layer):
             factors, self.symmetric = list(adjacency.factors), adjacency.symmetric
-            _require_weights([factor for factor in factors if sparse.issparse(factor)])
+            require_weights([factor for factor in factors if sparse.issparse(factor)])
             degree, incoming, diagonal = adjacency.degree, adjacency.T.degree, adjacency.diagonal
         else:
-            matrix = _square(adjacency)
-            factors, self.symmetric = [matrix], _is_symmetric(matrix)
+            matrix = square_matrix(adjacency)
+            factors, self.symmetric = [matrix], is_symmetric(matrix)
             degree, incoming, diagonal = matrix.sum(axis=1), matrix.sum(axis=0), np.zeros(matrix.shape[0])
         if twins is not None:
             _, first, sizes = np.unique(twins, return_index=True, return_counts=True)
@@ -174,22 +175,3 @@ def _chebyshev_momenta(damping: float) -> Iterator[float]:
     while True:
         momentum = 1 / (1 - damping**2 * momentum / 4)
         yield momentum
-
-
-def _square(adjacency: Any) -> sparse.csr_array:
-    matrix = sparse.csr_array(adjacency, dtype=np.float64)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"An adjacency must be square, but this one's shape is {matrix.shape}.")
-    _require_weights([matrix])
-    return matrix
-
-
-def _require_weights(factors: list[sparse.csr_array]) -> None:
-    if not all(np.isfinite(factor.data).all() and (factor.data >= 0).all() for factor in factors):
-        raise InputError("A random walk needs finite weights of 0 or more. Drop the other edges first.")
-
-
-def _is_symmetric(matrix: sparse.csr_array) -> bool:
-    """Whether it equals its transpose but for rounding, which a random vector shows without transposing."""
-    probe = np.random.default_rng(0).random(matrix.shape[0])
-    return np.allclose(matrix @ probe, probe @ matrix, rtol=1e-6, atol=0)
