@@ -125,3 +125,8 @@ def test_the_api_describes_itself(client):
     description = client.get("/openapi.json").json()
     assert {"/api/search", "/api/genes/{name}", "/api/rank"} <= description["paths"].keys()
     assert "predictions" in description["components"]["schemas"]["GeneProfile"]["properties"]
+
+
+def test_a_further_term_links_to_its_evidence(client, results):
+    row = results.extensions().iloc[0]
+    assert f'href="/genes/{row.gene}?term={row.term}' in client.get(f"/genes/{row.gene}").text
