@@ -25,6 +25,8 @@ EXAMPLES = sorted((Path(__file__).parents[1] / "examples").glob("*/*.toml"))
         (BASE + "[function]\nterms = [26.20]", "text in quotes"),
         (BASE.replace("sources.net", 'sources."../net"'), "only letters"),
         (BASE + "[species.maize]", "target is missing"),
+        (BASE.replace("[species.rice]", ""), "name the species"),
+        (BASE.replace("[species.rice]", "species = 'rice'"), "name the species"),
         (BASE + "[oops", "not valid TOML"),
         ("x = " + "[" * 5000, "not valid TOML"),
     ],

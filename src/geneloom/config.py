@@ -120,6 +120,10 @@ def config_from(content: Mapping[str, Any], folder: Path) -> Config:
             continue
         if "table" in source and "path" in source:
             raise StudyError(f"sources.{name} has both `table` and `path`. Give one of them.")
+        if not isinstance(source.get("path"), str | list | None):
+            raise StudyError(
+                f"sources.{name}.path must name a file. Give a DataFrame or an AnnData as `table` instead."
+            )
         for key, path_key in TABLE_KEYS.items():
             if key in source and (key == "table" or not isinstance(source[key], str | list | tuple | None)):
                 table = source.pop(key)
@@ -165,7 +169,10 @@ def _with_text_paths(value: Any) -> Any:
 
 def _validated(content: dict[str, Any], where: str) -> Config:
     species = content.get("species")
-    if isinstance(species, dict) and len(species) == 1:
+    if not isinstance(species, dict):
+        # Its lack would otherwise be reported as that of `target`, which one species makes needless.
+        content.setdefault("target", "")
+    elif len(species) == 1:
         content.setdefault("target", next(iter(species)))
     try:
         return Config.model_validate(content)
@@ -194,6 +201,8 @@ def _describe(fault: Any) -> str:
         case "extra_forbidden":
             valid = list(section.model_fields)
             return f"unknown key {key}." + (suggest(keys[-1], valid) or f" Valid keys: {', '.join(valid)}.")
+        case "missing" | "dict_type" if key == "species":
+            return 'name the species, as [species.moss] does in a file, or "species": {"moss": {}} in a dict.'
         case "missing":
             return f"the key {key} is missing."
         case "union_tag_not_found":

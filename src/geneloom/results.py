@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
+from geneloom.arguments import as_list, as_name
 from geneloom.errors import DatabaseError, GeneloomError, InputError, StudyError
 from geneloom.files import DEFAULT_OUT
 from geneloom.store import names
@@ -98,7 +99,7 @@ class Results:
 
         Args:
             run: A name from `runs`; by default the current run.
-            terms: Read only these columns.
+            terms: Read only these columns. Give codes or names.
         """
         return self._scores(names.SCORES, run, terms)
 
@@ -138,11 +139,11 @@ class Results:
 
         return list_runs(self.out)
 
-    def compare(self, *runs: str, metric: str = "ap") -> pd.DataFrame:
+    def compare(self, *runs: str | Iterable[str], metric: str = "ap") -> pd.DataFrame:
         """Terms by runs: a column of `metrics` for the terms that the runs share. By default all runs."""
         from geneloom.store.comparison import compare_runs
 
-        return compare_runs(self.out, runs, metric)
+        return compare_runs(self.out, [name for given in runs for name in as_list(given)], metric)
 
     def query(
         self, cypher: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False
@@ -173,15 +174,16 @@ class Results:
             term: A code or a name.
             paths: How many paths to give for each layer that raised the score.
         """
+        gene, term = as_name(gene), None if term is None else as_name(term)
         config = self._record().config
         if config.expression and not config.sources_of("annotations"):
             from geneloom.explain.landmarks_behind import explain_inference
 
-            return explain_inference(self._record(), gene.strip(), term)
+            return explain_inference(self._record(), gene, term)
         with self._open(meanwhile="geneloom.explain.gene") as (study, database):
             from geneloom.explain.gene import explain
 
-            return explain(study, database, gene.strip(), term and term.strip(), paths)
+            return explain(study, database, gene, term, paths)
 
     def search(self, text: str, *, limit: int | None = 50) -> SearchResult:
         """Genes by ID, isoform, symbol, description or a homolog's names, and terms by code or name.
@@ -205,21 +207,21 @@ class Results:
         from geneloom.questions.gene_profile import gene_profile
 
         with self._catalogued() as catalogue:
-            return gene_profile(catalogue, name, articles)
+            return gene_profile(catalogue, as_name(name), articles)
 
     def describe(self, ids: Iterable[str]) -> dict[str, GeneSummary]:
         """For each of the IDs that is a gene's: what it is called, and its annotation or best prediction."""
         from geneloom.questions.search import summarise_gene
 
         with self._catalogued() as catalogue:
-            return {gene: summarise_gene(catalogue, gene) for gene in ids if gene in catalogue.genes}
+            return {gene: summarise_gene(catalogue, gene) for gene in as_list(ids) if gene in catalogue.genes}
 
     def term(self, term: str) -> TermProfile:
         """A term's known genes, its accuracy, and the layers that matter for it. Give a code or a name."""
         from geneloom.questions.term_profile import term_profile
 
         with self._catalogued() as catalogue:
-            return term_profile(catalogue, term)
+            return term_profile(catalogue, as_name(term))
 
     def shortlist(
         self,
@@ -244,7 +246,7 @@ class Results:
         from geneloom.questions.shortlist import shortlist
 
         with self._catalogued() as catalogue:
-            return shortlist(catalogue, term, genes, region, basis, min_precision, merge)
+            return shortlist(catalogue, as_name(term), genes, region, basis, min_precision, merge)
 
     def rank(
         self,
@@ -308,8 +310,14 @@ class Results:
             return hetero_data(database)
 
     def _scores(self, file: str, run: str | None, terms: Sequence[str] | None) -> pd.DataFrame:
-        terms = [terms] if isinstance(terms, str) else terms
-        scores = read_scores(self._folder(run, "evaluate", file), terms, file)
+        folder, terms = self._folder(run, "evaluate", file), as_list(terms)
+        scores = read_scores(folder, terms, file)
+        if terms and not set(terms) <= set(scores):
+            from geneloom.questions.lookup import find_term
+
+            ontology = self._record().annotation_index.ontology
+            terms = [term if term in scores else find_term(ontology, term) for term in terms]
+            scores = read_scores(folder, terms, file)
         if missing := [term for term in terms or () if term not in scores]:
             raise InputError(f"This run did not score the term {missing[0]!r}. `metrics` lists its terms.")
         return scores

@@ -11,7 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from geneloom.arguments import as_list
 from geneloom.config import config_from, read_config
+from geneloom.errors import StudyError
 from geneloom.files import DEFAULT_OUT
 from geneloom.layer_paths import definitions
 from geneloom.ml.scheduler import scheduled
@@ -75,9 +77,14 @@ class Study(Results):
             scratch = tempfile.mkdtemp(prefix="geneloom-")
             weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
             self.config, home = config_from(path, Path(scratch)), Path()
-        else:
+        elif isinstance(path, str | os.PathLike):
             file = Path(path).expanduser()
             self.config, home = read_config(file), file.parent
+        else:
+            raise StudyError(
+                f"A study is a file's path or a dict, not {type(path).__name__}. "
+                "A DataFrame or an AnnData goes into the dict, as the `table` of a source."
+            )
         self.data = Path(home if data is None else data).expanduser().resolve()
         self._device = device if device == "auto" else resolve_device(device)
         self._scheduler = scheduler
@@ -131,13 +138,13 @@ class Study(Results):
     def evaluate(self, model: str | None = None, terms: Sequence[str] | None = None) -> pd.DataFrame:
         """Cross-validate a model beside the baselines, and give metrics.tsv."""
         with self._workspace() as workspace:
-            FunctionRun(workspace, model, terms).evaluate()
+            FunctionRun(workspace, model, as_list(terms)).evaluate()
             return read_result(self.out, names.METRICS)
 
     def predict(self, model: str | None = None, terms: Sequence[str] | None = None) -> pd.DataFrame:
         """Rank functions for the genes that have none, and give predictions.tsv."""
         with self._workspace() as workspace:
-            FunctionRun(workspace, model, terms).predict()
+            FunctionRun(workspace, model, as_list(terms)).predict()
             return read_result(self.out, names.PREDICTIONS)
 
     def svm_grid(self, terms: Sequence[str]) -> pd.DataFrame:
@@ -145,7 +152,7 @@ class Study(Results):
         from geneloom.pipeline.svm_search import search_grid
 
         with self._workspace() as workspace:
-            return read_result(self.out, search_grid(workspace, terms))
+            return read_result(self.out, search_grid(workspace, as_list(terms)))
 
     def report(self) -> Path:
         """Write report.html for the model and terms that were last evaluated."""
@@ -157,7 +164,7 @@ class Study(Results):
     def run(self, model: str | None = None, terms: Sequence[str] | None = None) -> Path:
         """Do every stage that the model needs, and give the path of the report."""
         with self._workspace() as workspace:
-            return FunctionRun(workspace, model, terms).report()
+            return FunctionRun(workspace, model, as_list(terms)).report()
 
     def train_expression(self, model: str | None = None) -> dict[str, Any]:
         """Train a model of expression into OUT/model, and give the summary of how it did."""
@@ -174,7 +181,7 @@ class Study(Results):
     ) -> dict[str, Any]:
         """Train models of expression side by side, and test the graph against shuffled ones."""
         with self._workspace() as workspace:
-            return expression.compare(workspace, models, depths, widths, shuffles)
+            return expression.compare(workspace, as_list(models), depths, widths, shuffles)
 
     def choose_landmarks(self, count: int) -> dict[str, Any]:
         """The `genes` that tell most about all others, and their `valid_mae` beside two simpler choices."""

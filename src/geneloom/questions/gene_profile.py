@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from geneloom.cypher.named import named_questions
 from geneloom.questions.catalogue import Catalogue
 from geneloom.questions.expression_profiles import ExpressionProfile
+from geneloom.questions.notebook import ShownAsTables
 from geneloom.questions.search import GeneSummary, summarise_gene
 
 _ARTICLES = named_questions()["articles"].cypher + " LIMIT $limit"
@@ -73,7 +74,7 @@ class Article:
 
 
 @dataclass(frozen=True)
-class GeneProfile:
+class GeneProfile(ShownAsTables):
     """A gene's page.
 
     Attributes:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from geneloom.questions.catalogue import Catalogue
 from geneloom.questions.lookup import Gene
+from geneloom.questions.notebook import ShownAsTables
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class TermSummary:
 
 
 @dataclass(frozen=True)
-class SearchResult:
+class SearchResult(ShownAsTables):
     """The best matches, best first. `more` is true if the limit left some out."""
 
     query: str

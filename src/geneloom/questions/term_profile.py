@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from geneloom.questions.catalogue import Catalogue
 from geneloom.questions.lookup import find_term
+from geneloom.questions.notebook import ShownAsTables
 from geneloom.questions.search import TermSummary, summarise_term
 
 
@@ -42,7 +43,7 @@ class LayerShare:
 
 
 @dataclass(frozen=True)
-class TermProfile:
+class TermProfile(ShownAsTables):
     """A term's page. `Results.shortlist` gives its candidates.
 
     Attributes:

@@ -60,10 +60,13 @@ def run_folders(out: Path) -> dict[str, Path]:
 
 
 def run_folder(out: Path, name: str | None) -> Path:
-    """Where the files of a run are; by default those of the current run."""
+    """Where the files of a run are; by default the current run's. A model's name means its only run."""
     if name is None:
         return out
     folders = run_folders(out)
+    of_model = [run for run in folders if run.startswith(f"{name}_")]
+    if name not in folders and len(of_model) == 1:
+        return folders[of_model[0]]
     if name not in folders:
         remedy = suggest(name, folders) or f" Its runs: {', '.join(folders) or 'none'}."
         raise StudyError(f"{out} has no run {name!r}.{remedy}")
