@@ -6,6 +6,7 @@ from geneloom.ml.kernels.compiled import kernel, spans
 from geneloom.ml.neighbours import as_table, for_all_genes, require_count
 from geneloom.progress import track
 
+# A block of correlations this wide and high takes 1 MiB, and so stays in cache.
 _GENES_PER_BLOCK = 512
 
 

@@ -16,6 +16,7 @@ from geneloom.ml.kernels.compiled import spans
 from geneloom.ml.kernels.dtw_exact import nearest_neighbours, single_precision
 from geneloom.ml.layer import Layer
 
+# The graph is computed in square blocks of this many genes, and is never held whole.
 _GENES_PER_BLOCK = 512
 # Identical series weigh as they would in a graph of this many neighbours a gene.
 _NEIGHBOURS_FOR_FLOOR = 25

@@ -24,7 +24,10 @@ from geneloom.progress import track
 # A float32 widened to float64 ends in 29 zero bits. A key keeps the gene's index there, so that one
 # sorted list holds both.
 _INDEX_BITS = 2**29 - 1
+# Stands for a distance of 0, whose key would otherwise be a subnormal number. It is below any other float32.
 _LEAST_KEY = 2.0**-1000
+# A thread takes one pair of tiles at a time. Their number is a power of two, so that XOR pairs them, and all
+# threads wait for each other once for each tile. Both sizes affect only speed.
 _GENES_PER_TILE = 256
 _MOST_TILES = 64
 

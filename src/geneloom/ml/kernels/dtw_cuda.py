@@ -14,11 +14,13 @@ from geneloom.ml.kernels.compiled import spans
 from geneloom.ml.kernels.walk_cuda import spare_bytes
 from geneloom.progress import track
 
+# One pair for each thread, in Triton's default of four warps of 32.
 PAIRS_PER_PROGRAM = 128
 # Two rows of a longer series would not fit a thread's 255 registers.
 LONGEST_SERIES = 110
 # The distances, and what `topk` needs beside them.
 _BYTES_PER_PAIR = 16
+# That is 4 GiB, however much of the card is free.
 _MOST_PAIRS = 2**28
 _MOST_QUERIES = 65535  # CUDA's limit on a grid's second axis.
 

@@ -14,6 +14,8 @@ from geneloom.ml.kernels.lanes import LANES, store
 
 Shortlist = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
+# With spares, a near tie at the k-th place seldom needs a search of the whole row. Their number affects only
+# speed, as does the share of genes that a thread takes at a time.
 _SPARE_CANDIDATES = 7
 _GENES_PER_TASK = 1024
 

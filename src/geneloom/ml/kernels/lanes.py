@@ -15,7 +15,9 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
+# In float32 this fills two AVX-512 registers, four of AVX2 or eight of NEON.
 LANES = 32
+# Bytes, as on x86-64. A wrong size costs only speed.
 CACHE_LINE = 64
 
 # Callers omit an intrinsic's first parameter, which numba's own annotation does not say.

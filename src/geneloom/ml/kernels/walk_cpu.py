@@ -16,6 +16,8 @@ from geneloom.ml.kernels.lanes import LANES, aligned_empty, gap, load, prefetch,
 
 # A hub's row is summed in parts, or float32 would lose the late terms' digits.
 _TERMS_PER_SUM = 256
+# The panel's row is requested this many entries ahead, so that it is in cache when needed. It affects only
+# speed.
 _PREFETCH_DISTANCE = 128
 
 

@@ -15,6 +15,7 @@ from geneloom.ml.kernels.compiled import on_all_cores, spans
 _TERMS_PER_SUM = 128
 # A solve holds its start, two iterates, and the input and output of a hop; the rest is for its result.
 _PANELS_IN_A_SOLVE = 6
+# The most columns in one solve, where the card has room for more. It bounds the memory that a solve takes.
 _WIDEST_PANEL = 512
 # While one thread copies a result into fresh memory, which takes longer than solving, others solve.
 _SOLVES_AT_ONCE = 4
