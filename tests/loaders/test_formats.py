@@ -183,7 +183,6 @@ def test_homolog_formats(rows, content, expected):
 def test_citation_formats(rows):
     ncbi = "#tax_id→GeneID→PubMed_ID\n9606→7157→12820902\n9606→672→9873452\n10090→22059→15010618"
     assert rows("citations", ncbi, taxon=9606) == [("672", "9873452"), ("7157", "12820902")]
-    assert len(rows("citations", ncbi)) == 3
     listed = "TP53→PMID:111111; PMID:222222\nEGFR→333333.0\nMYC→"
     assert rows("citations", listed) == [("EGFR", "333333"), ("TP53", "111111"), ("TP53", "222222")]
 

@@ -323,6 +323,9 @@ def test_gene_info_leads_from_entrez_to_its_cross_references(write, join):
     "line",
     [
         f"!gpi-version: 1.2\nUniProtKB→Q1→NAC1→a protein→NAC1|{A}→protein→taxon:3702",
+        f"!gpi-version: 1.0\nUniProtKB→Swiss-Prot→Q1→NAC1→a protein→{A}→protein→taxon:3702",
+        f"!gpi-version: 1.1\n!namespace: UniProtKB\nQ1→NAC1→a protein→{A}→protein→taxon:3702",
+        f"!gpi-version: 2.0\nUniProtKB:Q1→NAC1→a protein→→PR:1→NCBITaxon:3702→AGI_LocusCode:{A}",
         f"!gpi-version: 2.0\nUniProtKB:Q1→NAC1→a protein→{A}→PR:1→NCBITaxon:3702",
     ],
 )

@@ -12,6 +12,7 @@ from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, plain, split_lists
+from geneloom.loaders.taxa import taxon_columns
 from geneloom.loaders.terms import GO, unwrap
 
 _SYMBOL = r".*symbol|(short|gene|preferred)name|.*shortname"
@@ -37,7 +38,7 @@ def read_aliases(path: Path, source: BaseSource) -> Table:
 
 
 def _read_names(grid: Grid) -> Table:
-    roles.assign(grid, taxon=[at for at in roles.by_heading(grid, roles.TAXON)[:1] if grid.fits(at, r"\d+")])
+    roles.assign(grid, taxon=taxon_columns(grid)[:1])
     headed = roles.by_heading(grid, roles.GENE[0], "genes?|locus", "name")
     roles.assign(grid, gene=(headed or roles.unused(grid))[:1])
     gene = roles.required(grid, "gene", [])

@@ -10,6 +10,7 @@ from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.taxa import taxon_columns
 
 _ARTICLE = (
     "(pmid|pubmed|article)id|pmid|article",
@@ -34,7 +35,7 @@ def _read_gene_articles(grid: Grid) -> Table:
             at for at in roles.unused(grid) if not grid.header and at > 1 and grid.fits(at, r"(19|20)\d\d")
         ]
         roles.optional(grid, "year", roles.by_heading(grid, "(publication|pub)?year") or years)
-        roles.optional(grid, "taxon", roles.by_heading(grid, roles.TAXON))
+        roles.optional(grid, "taxon", taxon_columns(grid))
         roles.gene_column(grid, default=0 if article == 1 and not grid.header else None)
     return citation_rows(grid)
 

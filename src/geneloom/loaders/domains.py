@@ -11,6 +11,7 @@ from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
 from geneloom.loaders.tables.numerals import NUMBER
+from geneloom.loaders.taxa import taxon_columns
 from geneloom.loaders.terms import GO
 
 _DATABASE = "(domain|interpro|ipr|pfam|signature)s?"
@@ -22,6 +23,7 @@ def read_domains(path: Path, source: BaseSource) -> Table:
 
 
 def _read_gene_domains(grid: Grid) -> Table:
+    roles.assign(grid, taxon=taxon_columns(grid)[:1])
     free = roles.candidates(grid)
     coded = [column for column in free if grid.share(column, rf"\W*{ACCESSION}.*") > 0.5]
     headed = roles.by_heading(grid, f"{_DATABASE}(domain)?(id|accession|acc)?s?")

@@ -11,6 +11,7 @@ from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
 from geneloom.loaders.tables.text import is_named
+from geneloom.loaders.taxa import taxon_columns
 
 _CHROMOSOME = (
     "chr|chrom|chromosome(name|scaffoldname|id)?|chrname",
@@ -37,6 +38,7 @@ def _read_spans(grid: Grid) -> Table:
         start = roles.required(grid, "start", roles.by_heading(grid, *_START))
         if not roles.is_settled(grid, "end"):
             roles.required(grid, "end", roles.by_heading(grid, *_END) or [start])
+        roles.assign(grid, taxon=taxon_columns(grid)[:1])
         roles.gene_column(grid)
     else:
         is_usual = (

@@ -51,7 +51,7 @@ class Species(Section):
     position: Pattern | None = None
     """A regular expression whose groups `chromosome` and `position` read a gene's place from its ID."""
     taxon: int | None = None
-    """Its NCBI taxon, for the files that geneloom writes."""
+    """Its NCBI taxon, for the files that geneloom writes, and as a check on a file of several taxa."""
 
 
 class Download(Section):

@@ -44,6 +44,7 @@ class Table:
         names: id, name, field, where the file calls each gene of `rows` by several names. The first
             field is the one to use when nothing tells which of them the study uses.
         retired: For an ontology: the term that each alternative ID stands for, or "" for an obsolete one.
+        taxa: The NCBI taxa that the files give for `rows`.
         format: The format that the file was read as, by the name that the setting `format` takes.
         columns: The file's column for each role, by its heading or as "column 3".
         unused: The file's other columns that hold anything.
@@ -61,6 +62,7 @@ class Table:
     notes: tuple[str, ...] = ()
     names: pd.DataFrame | None = None
     retired: dict[str, str] = field(default_factory=dict)
+    taxa: tuple[int, ...] = ()
     format: str = ""
     columns: dict[str, str] = field(default_factory=dict)
     unused: tuple[str, ...] = ()
@@ -111,6 +113,7 @@ def stack(tables: list[Table]) -> Table:
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         names=distinct([table.names for table in tables]),
         retired={old: new for table in tables for old, new in table.retired.items()},
+        taxa=tuple(dict.fromkeys(taxon for table in tables for taxon in table.taxa)),
         format=", ".join(dict.fromkeys(table.format for table in tables)),
         columns={
             role: " or ".join(dict.fromkeys(own.columns[role] for own in tables if role in own.columns))
@@ -121,11 +124,14 @@ def stack(tables: list[Table]) -> Table:
     )
 
 
-def name_table(ids: pd.Series, fields: dict[str, pd.Series]) -> pd.DataFrame:
+def name_table(ids: pd.Series, fields: dict[str, pd.Series], taxa: pd.Series | None = None) -> pd.DataFrame:
     """`Table.names` from columns that share the index of `ids`; a column repeats it to give several names."""
     parts = [
         pd.DataFrame({"id": ids.loc[names.index].array, "name": names.array, "field": label})
         for label, names in fields.items()
     ]
-    names = pd.concat(parts).drop_duplicates(ignore_index=True)
+    names = pd.concat(parts)
+    if taxa is not None:
+        names["taxon"] = np.concatenate([taxa.loc[own.index] for own in fields.values()])
+    names = names.drop_duplicates(ignore_index=True)
     return names[~names["name"].isin(MISSING)]

@@ -11,6 +11,7 @@ from geneloom.loaders.rows.interaction import interaction_rows, within_species
 from geneloom.loaders.table import MISSING, Table, name_table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.taxa import taxa_in
 
 _NAMES = {"systematic name": "systematicname", "symbol": "officialsymbol", "Entrez ID": "entrezgene"}
 
@@ -45,7 +46,7 @@ def _read(grid: Grid) -> Table:
         names.append(name_table(ends[end], fields))
     table = interaction_rows(grid, directed=False, **ends)
     if len(grid.roles["taxon"]) == 2:
-        table = within_species(table, *map(grid.text, grid.roles["taxon"]))
+        table = within_species(table, *(taxa_in(grid.categories(at)) for at in grid.roles["taxon"]))
     return replace(table, names=pd.concat(names).drop_duplicates()) if names else table
 
 

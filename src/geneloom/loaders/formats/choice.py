@@ -7,11 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from geneloom.errors import InputError, suggest
-from geneloom.loaders.formats import (
-    gct,
-    geo,
-    gmt,
-)
+from geneloom.loaders.formats import gct, geo, gmt
 from geneloom.loaders.formats.format import Format, Reader
 from geneloom.loaders.formats.registry import DISTINCTIVE, DOCUMENTS, FORMATS, PLAIN
 from geneloom.loaders.spec import BaseSource
@@ -65,7 +61,7 @@ def read_blocks(path: Path, source: BaseSource, plain: Reader, *, whole: bool = 
                 check_one_species(grid)
         if not block.format:
             block = roles.accounted(block, grid, named.name if named else PLAIN, is_first=not number)
-        yield block if source.taxon is None else keep_taxon(block, grid, source.taxon)
+        yield block if source.taxon is None else keep_taxon(block, path, source.taxon)
 
 
 def _named_format(path: Path, source: BaseSource) -> Format | None:

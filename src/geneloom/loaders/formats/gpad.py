@@ -6,13 +6,15 @@ import re
 from dataclasses import replace
 
 from geneloom.loaders.formats.format import Format
-from geneloom.loaders.rows.alias import alias_rows
+from geneloom.loaders.rows.alias import alias_rows, cross_references
 from geneloom.loaders.rows.annotation import annotation_rows
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, split_lists
 
 _RELATION, _TERM, _EVIDENCE, _DATE, _PROPERTIES = 2, 3, 5, 8, 11
+_ENCODED_BY = 6
+"""In GPI 2.0, the genes of a protein or transcript."""
 _ASPECTS = {
     "F": "enables|contributes_to|RO:000232[67]",
     "P": "involved_in|acts_upstream_of|RO:0002331|RO:000226[34]|RO:000403[2-5]",
@@ -24,7 +26,7 @@ _LOCAL_ID = "^[^:]*:(?P<value>.+)"
 
 def _version(grid: Grid, name: str) -> str:
     return next(
-        (match[1] for line in grid.comments if (match := re.search(rf"{name}-version: *(\d)", line))), ""
+        (match[1] for line in grid.comments if (match := re.search(rf"{name}-version: *([\d.]+)", line))), ""
     )
 
 
@@ -54,13 +56,21 @@ def _read_gpad(grid: Grid) -> Table:
 
 
 def _read_gpi(grid: Grid) -> Table:
-    # Version 1.2 starts with a column for the database; 1.1 has none, and 2.0 joins it to the ID.
-    is_joined = _version(grid, "gpi") == "2"
-    first = int(any(re.search(r"gpi-version: *1\.2", line) for line in grid.comments))
-    roles.assign(grid, gene=first, alias=[first + 1, first + 3], description=first + 2)
+    # Before the ID, 1.0 has the database and its subset, and 1.2 the database. 2.0 joins it to the ID.
+    version = _version(grid, "gpi")
+    first = {"1.0": 2, "1.2": 1}.get(version, 0)
+    columns = {"symbol": first + 1, "synonyms": first + 3}
+    if is_joined := version.startswith("2"):
+        columns["encoded by"] = _ENCODED_BY
+    roles.assign(grid, gene=first, alias=list(columns.values()), description=first + 2, taxon=first + 5)
     ids = grid.extract(first, _LOCAL_ID) if is_joined else grid.text(*grid.roles["gene"])
-    columns = zip(("symbol", "synonyms"), grid.roles["alias"], strict=False)
-    return alias_rows(grid, ids, {field: split_lists(grid.text(column), "[|/]") for field, column in columns})
+    fields = {
+        field: split_lists(grid.text(column), "[|/]")
+        for field, column in zip(columns, grid.roles["alias"], strict=False)
+    }
+    if "encoded by" in fields:
+        fields |= cross_references(fields.pop("encoded by"))
+    return alias_rows(grid, ids, fields)
 
 
 GPAD = Format("gpad", "a GPAD file", _is_gpad, {"annotations": _read_gpad})

@@ -14,6 +14,7 @@ from geneloom.loaders.rows.interaction import interaction_rows, within_species
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.taxa import taxa_in
 
 # Interactor B's column follows each of A's.
 _ID, _ALTERNATIVE, _ALIASES, _TAXON = 0, 2, 4, 9
@@ -44,9 +45,7 @@ def _read(grid: Grid) -> Table:
     types = grid.extract(grid.roles["type"][0], r'\("?(?P<value>[^|"]*)"?\)')
     table = interaction_rows(grid, type=types, directed=is_causal, **columns)
     table = table.without(grid.matches(_NEGATIVE, "(?i)true"), "shown not to interact")
-    table = within_species(
-        table, *(grid.extract(at, r"taxid:(?P<value>-?\d+)") for at in grid.roles["taxon"])
-    )
+    table = within_species(table, *(taxa_in(grid.categories(at)) for at in grid.roles["taxon"]))
     entries = {
         entry
         for side, ids in enumerate((first, second))

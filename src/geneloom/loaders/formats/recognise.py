@@ -5,9 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from geneloom.errors import InputError
-from geneloom.loaders.formats import (
-    groups,
-)
+from geneloom.loaders.formats import groups
 from geneloom.loaders.formats.registry import DOCUMENTS, FORMATS, PLAIN
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.numerals import NUMBER

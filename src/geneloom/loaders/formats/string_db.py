@@ -6,10 +6,11 @@ import re
 
 from geneloom.loaders.formats.format import Format
 from geneloom.loaders.rows.alias import alias_rows
-from geneloom.loaders.rows.interaction import interaction_rows
+from geneloom.loaders.rows.interaction import interaction_rows, within_species
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.taxa import taxa_in
 
 _PROTEIN = r"\d+\.\S*[A-Za-z]\S*"
 """STRING puts the taxon before each ID."""
@@ -29,11 +30,8 @@ def _read_links(grid: Grid) -> Table:
         if not roles.is_settled(grid, role):
             roles.required(grid, role, grid.headed(heading))
     table = interaction_rows(grid, directed=False)
-    proteins = table.rows["source"].cat
-    taxa = proteins.categories.str.extract(r"^(\d+)\.\S*[A-Za-z]", expand=False).fillna("")
-    if (taxa != "").any():
-        table.rows["taxon"] = taxa.astype("category").array.take(proteins.codes)
-    return table
+    first, second = (taxa_in(table.rows[end], r"^(\d{1,9})\.\S") for end in ("source", "target"))
+    return within_species(table, first, second) if first.all() and second.all() else table
 
 
 def _has_aliases(grid: Grid) -> bool:
@@ -47,7 +45,7 @@ def _has_aliases(grid: Grid) -> bool:
 
 def _read_aliases(grid: Grid) -> Table:
     """Each row has one alias, with the database that it comes from."""
-    roles.assign(grid, gene=0, alias=1, database=2, description=None)
+    roles.assign(grid, gene=0, alias=1, database=2, taxon=0, description=None)
     fields = {str(origin): names for origin, names in grid.text(*grid.roles["alias"]).groupby(grid.text(2))}
     ordered = sorted(fields.items(), key=lambda field: not re.fullmatch(_SYMBOL_SOURCE, field[0]))
     return alias_rows(grid, grid.text(*grid.roles["gene"]), dict(ordered))

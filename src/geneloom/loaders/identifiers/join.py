@@ -21,6 +21,7 @@ from geneloom.loaders.identifiers.translation import Unmatched, date_notes, ids_
 from geneloom.loaders.ontology import check_hierarchy
 from geneloom.loaders.spec import BaseSource, Reading, Species, Subject
 from geneloom.loaders.table import Table, stack
+from geneloom.loaders.taxa import check_taxa
 from geneloom.loaders.terms import check_term_names
 from geneloom.progress import track
 
@@ -147,6 +148,8 @@ def _read(inputs: dict[str, _Input], species: Mapping[str, Species]) -> dict[str
                 raise
             raise InputError(str(error).replace(str(own.files[0]), own.where)) from None
         require_rows(raw[name], own.where)
+        if own.source.taxon is None:
+            check_taxa(raw[name], own.where, species[own.species].taxon)
     return raw
 
 

@@ -11,6 +11,7 @@ from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
 from geneloom.loaders.tables.layout import is_square, shape
 from geneloom.loaders.tables.numerals import NUMBER
+from geneloom.loaders.taxa import taxa_in, taxon_columns
 
 _ACTOR = "(regulator|regulatory|tf|transcriptionfactor|kinase|mirna|upstream)(gene)?(id|name|symbol|locus)?"
 _TARGET = "(target|to|regulated|substrate|downstream)(gene|node)?(id|name|symbol|locus)?"
@@ -56,7 +57,7 @@ def read_edge_list(grid: Grid) -> Table:
         _assign_ends(grid)
         _assign_details(grid)
     table = interaction_rows(grid, **_directed_ends(grid))
-    taxa = [grid.text(column) for column in grid.roles["taxon"]]
+    taxa = [taxa_in(grid.categories(column)) for column in grid.roles["taxon"]]
     return within_species(table, taxa[0], taxa[-1]) if taxa else table
 
 
@@ -148,8 +149,7 @@ def _assign_details(grid: Grid) -> None:
     roles.optional(grid, "directed", roles.by_heading(grid, "(is)?(directed|directional)") or stated)
     arrows = [at for at in free if grid.fits(at, _ARROW) and grid.share(at, ".*[<>].*")]
     roles.optional(grid, "direction", arrows or grid.headed("aisacting"))
-    taxa = roles.by_heading(grid, f"({roles.TAXON})(interactor)?[12ab]?")
-    roles.assign(grid, taxon=[column for column in taxa[:2] if grid.fits(column, r"\d+")])
+    roles.assign(grid, taxon=taxon_columns(grid)[:2])
     roles.optional(grid, "type", _type_columns(grid))
     roles.check_flags(
         grid, [*grid.roles["type"], *(at for at in roles.unused(grid) if not grid.fits(at, NUMBER))]

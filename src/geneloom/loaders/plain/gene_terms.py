@@ -12,6 +12,7 @@ from geneloom.loaders.tables.cells import Grid
 from geneloom.loaders.tables.layout import shape
 from geneloom.loaders.tables.numerals import NUMBER
 from geneloom.loaders.tables.text import is_named
+from geneloom.loaders.taxa import taxon_columns
 from geneloom.loaders.terms import DOTTED, GO, aspect_of
 
 _GO_HEADING = "(go|geneontology)(term)?(id|accession|annotation)?s?"
@@ -160,8 +161,6 @@ def _assign_details(grid: Grid) -> None:
     branches = [at for at in free if (words := set(grid.sample(at))) and all(map(aspect_of, words))]
     roles.assign(grid, aspect=branches[:1])
     roles.optional(grid, "date", roles.by_heading(grid, "(annotation)?date"))
-    roles.optional(
-        grid, "taxon", [at for at in roles.by_heading(grid, roles.TAXON) if grid.fits(at, r"\D*\d+.*")]
-    )
+    roles.optional(grid, "taxon", taxon_columns(grid))
     names = roles.by_heading(grid, "(go|term|goterm|bin|pathway)(name|description)", "(go)?term")
     roles.assign(grid, name=[at for at in names[:1] if not _holds(grid, at, f".*{GO}.*")])

@@ -9,6 +9,7 @@ import pandas as pd
 from geneloom.loaders.table import MISSING, Table, name_table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.taxa import line_taxa
 
 
 def alias_rows(
@@ -30,10 +31,12 @@ def alias_rows(
     rows = pd.DataFrame({"gene": ids.loc[aliases.index].array, "alias": aliases.array})
     if description is not None or (description := roles.text_of(grid, "description")) is not None:
         rows["description"] = description.mask(description.isin(MISSING), "").loc[aliases.index].array
-    if (taxon := roles.column_of(grid, "taxon")) is not None:
-        rows["taxon"] = grid.categories(taxon).loc[aliases.index].array
+    if (taxa := line_taxa(grid)) is not None:
+        rows["taxon"] = taxa.loc[aliases.index].array
     table = Table(rows, len(rows))
-    return table if "gene" in grid.chosen else replace(table, names=name_table(ids, {"ID": ids, **fields}))
+    return (
+        table if "gene" in grid.chosen else replace(table, names=name_table(ids, {"ID": ids, **fields}, taxa))
+    )
 
 
 def cross_references(items: pd.Series) -> dict[str, pd.Series]:

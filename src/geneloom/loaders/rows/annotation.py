@@ -11,6 +11,7 @@ from geneloom.errors import InputError
 from geneloom.loaders.table import MISSING, Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, split_lists
+from geneloom.loaders.taxa import line_taxa
 from geneloom.loaders.terms import NEGATED, aspect_of, split_terms, unwrap
 
 EVIDENCE_CODES = {
@@ -82,8 +83,8 @@ def annotation_rows(
     qualified = [grid.matches(qualifier, _NOT)[row] for qualifier in grid.roles.get("qualifier", [])]
     if (negated := np.any([terms.isin(denied), *qualified], axis=0)).any():
         rows = rows.assign(term=terms.mask(terms.isin(denied), terms.map(denied)), negated=negated)
-    if (taxon := roles.column_of(grid, "taxon")) is not None:
-        rows["taxon"] = grid.extract(taxon, r"(?P<value>\d+)").to_numpy()[row]
+    if (taxa := line_taxa(grid)) is not None:
+        rows["taxon"] = taxa.to_numpy()[row]
 
     if (words := roles.text_of(grid, "aspect")) is not None:
         aspects = words.map({word: aspect_of(word) for word in words.unique()}).to_numpy()[row]

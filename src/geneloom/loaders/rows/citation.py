@@ -10,6 +10,7 @@ from geneloom.loaders.rows.annotation import with_listed_genes
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, split_lists
+from geneloom.loaders.taxa import line_taxa
 
 PMID_PREFIX = r"(?i:PMID:? ?|PubMed:? ?|https?://\S*(?:pubmed|/med)\S*/)"
 _PMID = rf"^[\[']*{PMID_PREFIX}?(?P<number>[1-9]\d{{0,8}})(?:[.,]0|/)?[\]']*$"
@@ -33,8 +34,8 @@ def citation_rows(grid: Grid) -> Table:
     if (year := roles.column_of(grid, "year")) is not None:
         years = grid.categories(year).str.extract(r"^(\d{4})", expand=False).astype("category")
         table.rows["year"] = years.cat.rename_categories(int).astype("Int64").loc[cells.index].array
-    if (taxon := roles.column_of(grid, "taxon")) is not None:
-        table.rows["taxon"] = grid.categories(taxon).loc[cells.index].array
+    if (taxa := line_taxa(grid)) is not None:
+        table.rows["taxon"] = taxa.loc[cells.index].array
     if grid.roles["gene"][0] > article:
         table = with_listed_genes(table)
     return table.without(table.rows["article"].isna(), "no PubMed ID")

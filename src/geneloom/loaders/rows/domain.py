@@ -7,6 +7,7 @@ import pandas as pd
 from geneloom.loaders.table import MISSING, Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.taxa import line_taxa
 from geneloom.loaders.terms import split_labels, unwrap
 
 ACCESSION = r"(?:IPR|PF|SM|PTHR|PS|cd|SSF|TIGR)\d{5}"
@@ -24,6 +25,6 @@ def domain_rows(grid: Grid) -> Table:
         table.rows["name"] = names.loc[domains.index].mask(domains.index.duplicated(keep=False), "").array
     elif parts[1].notna().any():
         table.rows["name"] = parts[1].fillna("").array
-    if (taxon := roles.column_of(grid, "taxon")) is not None:
-        table.rows["taxon"] = grid.categories(taxon).loc[domains.index].array
+    if (taxa := line_taxa(grid)) is not None:
+        table.rows["taxon"] = taxa.loc[domains.index].array
     return table.without(domains.isin(MISSING), "no domain")

@@ -48,5 +48,5 @@ def flags(grid: Grid, column: int) -> np.ndarray:
 
 def within_species(table: Table, first: pd.Series, second: pd.Series) -> Table:
     """Only the interactions whose two ends have the same taxon, which becomes their `taxon`."""
-    table.rows["taxon"] = first.astype("category")
+    table.rows["taxon"] = first
     return table.without((first != second).loc[table.rows.index], "between two species")

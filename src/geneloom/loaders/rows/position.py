@@ -8,6 +8,7 @@ import pandas as pd
 from geneloom.errors import InputError
 from geneloom.loaders.table import MISSING, Table
 from geneloom.loaders.tables.cells import Grid
+from geneloom.loaders.taxa import line_taxa
 
 
 def position_rows(grid: Grid, *, genes: pd.Series | None = None, is_zero_based: bool = False) -> Table:
@@ -23,5 +24,7 @@ def position_rows(grid: Grid, *, genes: pd.Series | None = None, is_zero_based: 
         )
     first, last = np.sort(spans, axis=1).astype(np.int64).T
     genes = grid.text(*grid.roles["gene"]) if genes is None else genes
-    table = Table.of(gene=genes, chromosome=chromosomes, start=first + is_zero_based, end=last)
+    table = Table.of(
+        gene=genes, chromosome=chromosomes, start=first + is_zero_based, end=last, taxon=line_taxa(grid)
+    )
     return table.without(is_unplaced, "no position")
