@@ -306,4 +306,4 @@ def test_names_are_no_parents_and_parents_no_children(rows):
     with pytest.raises(InputError, match="parents seem to come first"):
         rows("ontology", f"{X}→{Y}\n{X}→{Z}")
     with pytest.raises(InputError, match="no column for the parent"):
-        rows("ontology", f"{X}→DNA repair\n{Y}→translation")
+        rows("ontology", f"term→name→broader\n{X}→DNA repair→{Z}\n{Y}→translation→{Z}")

@@ -331,3 +331,28 @@ def test_gene_info_leads_from_entrez_to_its_cross_references(write, join):
 )
 def test_a_gpi_names_the_products_of_a_gpad(rows, line):
     assert rows("aliases", line) == [(A, "NAC1", "a protein"), (A, "Q1", "a protein")]
+
+
+def test_proteinortho_gives_groups_and_a_star_is_no_gene(rows):
+    table = f"# Species→Genes→Alg.-Conn.→ath.faa→sly.faa\n2→2→1→{A}→{S}\n1→2→1→{B},{C}→*"
+    assert rows("homologs", table) == [("group_1", A), ("group_1", S), ("group_2", B), ("group_2", C)]
+
+
+def test_idmapping_gives_the_names_of_genes_and_not_its_types_or_families(rows):
+    lines = ["UniProtKB-ID→NAC1_ARATH", "Gene_Name→NAC1", f"Gene_OrderedLocusName→{A}", "eggNOG→KOG0001"]
+    lines = [f"Q0WV96→{line}" for line in [*lines, "NCBI_TaxID→3702"]]
+    lines += ["P04637→Gene_Name→TP53", "P04637→NCBI_TaxID→9606"]
+    assert rows("aliases", "\n".join(lines), taxon=3702) == [(A, "NAC1"), (A, "NAC1_ARATH"), (A, "Q0WV96")]
+
+
+@pytest.mark.parametrize("header", ["", "term→name\n"])
+def test_an_ontology_may_only_name_its_terms(write, join, header):
+    write("names.txt", f"{header}ath00010→Glycolysis\nath00020→Citrate cycle")
+    write("genes.txt", f"{A}→ath00010\n{B}→ath00020")
+    names = join(
+        {"ath": None},
+        genes={"kind": "annotations", "path": "genes.txt"},
+        names={"kind": "ontology", "path": "names.txt"},
+    ).tables["names"]
+    assert names.rows["name"].tolist() == ["Glycolysis", "Citrate cycle"]
+    assert names.parents.empty and "no parents" in names.notes[0]

@@ -43,6 +43,12 @@ READ = {
         f"{A}→1→1→9→+→9→10→20\n{B}→1→1→9→+→9→900→700",
         ["s1", "s2"],
     ),
+    "properties": (
+        f"gene,tx_len,pct_gc,MW [kDa],tax_id,a,b\n{A},1200,41,44,3702,10,20\n{B},800,39,29,3702,900,700",
+        ["a", "b"],
+    ),
+    "a row of times": (f"gene,a,b\nTime (h),0,6\n{A},10,20\n{B},900,700", ["a", "b"]),
+    "guard cells": (f"gene,GC,MC\n{A},10,20\n{B},900,700", ["GC", "MC"]),
     "protected labels": (f"gene,'=a,'-Fe_1\n{A},10,20\n{B},900,700", ["=a", "-Fe_1"]),
 }
 
@@ -77,6 +83,11 @@ REFUSED = {
     "counts and fpkm": (
         f"gene,a_count,b_count,a_FPKM,b_FPKM\n{A},10,20,1.5,2.5",
         r'counts = \["a_count", "b_count"\]',
+    ),
+    "gc content": (f"gene,GC,a,b\n{A},0.41,10,20\n{B},0.45,900,700", "GC may describe the genes"),
+    "cuffdiff": (
+        f"tracking_id,a_FPKM,a_conf_lo,a_conf_hi,b_FPKM,b_conf_lo,b_conf_hi\n{A},2,1,3,5,4,6",
+        r'as in:\n +fields = { counts = \["a_FPKM", "b_FPKM"\]',
     ),
     "long": (f"gene,tissue,value\n{A},leaf,10\n{A},root,20\n{B},leaf,900\n{B},root,700", "Pivot"),
     "long with replicates": (
@@ -192,3 +203,45 @@ def test_a_treatment_keeps_its_sign_and_a_formula_is_made_text(tmp_path):
     write_matrix(tmp_path / "m.csv", Matrix(np.ones((4, 2)), samples, [A, B]))
     assert list(pd.read_csv(tmp_path / "m.csv"))[1:] == ["-Fe_1", "+N-P", "'=cmd()", "'-2+3+cmd|x!A0"]
     assert read_matrix(tmp_path / "m.csv").samples == samples
+
+
+def tissues(path, **columns):
+    """Counts of 300 genes in three tissues, one of which has nothing in common with the others."""
+    random = np.random.default_rng(0)
+    level, other = random.lognormal(3, 2.5, (2, 300))
+    counts = {"leaf": random.poisson(level), "root": random.poisson(level), "pollen": random.poisson(other)}
+    more = {name: make(random, level) for name, make in columns.items()}
+    pd.DataFrame(counts | more, [f"AT1G{10000 + at}" for at in range(300)]).to_csv(path / "matrix.csv")
+    return path / "matrix.csv"
+
+
+@pytest.mark.parametrize(
+    "make", [lambda random, _: random.normal(42, 4, 300), lambda random, _: random.integers(300, 6000, 300)]
+)
+def test_a_property_of_the_genes_is_no_sample_under_any_heading(tmp_path, make):
+    path = tissues(tmp_path, size=make)
+    with pytest.raises(InputError, match=r'exclude_samples = \["size"\]'):
+        inspect_file(path, "expression")
+    kept = inspect_file(path, "expression", exclude_samples=["size"])
+    assert list(kept.rows) == ["gene", "leaf", "root", "pollen"]
+    assert "size" in inspect_file(path, "expression", fields={"counts": ["leaf", "size"]}).rows
+
+
+def test_a_deep_or_a_failed_library_is_a_sample(tmp_path):
+    path = tissues(
+        tmp_path,
+        deep=lambda random, level: random.poisson(level * 100) + 1,
+        failed=lambda random, level: random.poisson(level / 1000),
+    )
+    assert read_matrix(path).samples == ["leaf", "root", "pollen", "deep", "failed"]
+
+
+def test_a_sample_may_be_named_homolog(rows):
+    assert rows("expression", f"gene,homolog,b\n{A},10,20\n{B},900,700") == [(A, 10, 20), (B, 900, 700)]
+
+
+def test_cufflinks_names_a_sample_by_its_folder_and_has_no_value_where_it_gave_up(write):
+    text = f"tracking_id→FPKM→FPKM_conf_lo→FPKM_status\n{A}→0→0→HIDATA\n{B}→0→0→OK"
+    matrix = read_matrix(write("leaf/genes.fpkm_tracking", text))
+    assert matrix.samples == ["leaf"]
+    np.testing.assert_array_equal(matrix.values, [[np.nan, 0]])

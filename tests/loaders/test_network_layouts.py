@@ -217,3 +217,19 @@ def test_min_weight_needs_a_weight_and_comes_before_the_check_of_signs(rows):
 def test_a_taxon_and_a_score_of_mitab_can_be_chosen(rows):
     assert rows("network", REFUSED["two taxa"][0], taxon=10090) == [("Brca1", "Mdm2", "physical", 1, False)]
     assert [edge[3] for edge in rows("network", MITAB, channel="intact-miscore")] == [0.5, 0.75]
+
+
+def test_small_whole_numbers_without_a_heading_may_be_ranks(rows):
+    def weights(*numbers, **keys):
+        lines = f"{A}→{B}→{numbers[0]}\n{A}→{C}→{numbers[1]}"
+        return [row[3] for row in rows("network", lines, **keys)]
+
+    with pytest.raises(InputError, match='channel = "3"'):
+        weights(1, 2)
+    assert weights(1, 2, channel="3") == [1, 2]
+    assert [weights(1, 1), weights(900, 150), weights(1, 2.5)] == [[1, 1], [900, 150], [1, 2.5]]
+
+
+def test_source_and_target_come_before_their_symbols(rows):
+    omnipath = "source→target→source_genesymbol→target_genesymbol→is_directed\nP04637→Q00987→TP53→MDM2→1"
+    assert rows("network", omnipath) == [("P04637", "Q00987", "", 1, True)]

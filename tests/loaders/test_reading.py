@@ -109,7 +109,7 @@ def test_parquet_keeps_its_types_lists_and_index(tmp_path):
             [2],
         ),
         ("positions", f"at1→{A}→101→900\nat1→{B}→1001→1900", [2]),
-        ("expression", f"gene,a_count,b_count,a_FPKM,b_FPKM\n{A},10,20,1.5,2.5", [1]),
+        ("expression", f"gene,a_count,b_count,a_FPKM,b_FPKM\n{A},10,20,1.5,2.5", [1, 1]),
     ],
 )
 def test_each_line_that_a_refusal_prints_settles_it(rows, kind, content, counts):

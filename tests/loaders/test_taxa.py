@@ -50,7 +50,7 @@ def test_another_taxon_leaves_no_trace(write, layout):
 
 
 def test_an_interaction_of_string_between_two_species_is_dropped(rows):
-    links = "protein1 protein2 combined_score\n9606.ENSP00001 9606.ENSP00002 900\n9606.ENSP00001 11676.ENSP00003 900"
+    links = "protein1 protein2 combined_score\n9606.ENSP01 9606.ENSP02 900\n9606.ENSP01 11676.GAG 900"
     assert len(rows("network", links)) == 1
 
 

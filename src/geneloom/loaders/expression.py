@@ -15,6 +15,7 @@ import pandas as pd
 
 from geneloom.errors import InputError, suggest
 from geneloom.loaders.formats.choice import read_blocks, refuse_settings
+from geneloom.loaders.formats.registry import PLAIN
 from geneloom.loaders.identifiers.resolver import Resolver
 from geneloom.loaders.samples import SAMPLE_ROLES, describe_samples, read_sheets
 from geneloom.loaders.spec import BaseSource, Orientation, Scale
@@ -22,7 +23,7 @@ from geneloom.loaders.table import Table, name_table, stack
 from geneloom.loaders.tables.cells import plain
 from geneloom.loaders.tables.matrix import Hints, Matrix, check_finite, check_samples, sample_names, scale_of
 from geneloom.loaders.tables.matrix_binary import stream_binary
-from geneloom.loaders.tables.matrix_columns import stated_scale
+from geneloom.loaders.tables.matrix_columns import check_alike, stated_scale
 from geneloom.loaders.tables.matrix_text import read_table_matrix
 from geneloom.loaders.tables.matrix_writing import unprotected, write_matrix
 from geneloom.loaders.tables.text import HDF5, PARQUET, signature
@@ -74,6 +75,8 @@ def _blocks(path: Path, source: BaseSource, hints: Hints, block: int) -> Iterato
     for matrix in matrices:
         check_samples(matrix.samples, path)
         check_finite(matrix, path)
+        if matrix.format == PLAIN and matrix.orientation == "genes_in_rows" and "counts" not in fields:
+            check_alike(matrix.samples, matrix.values.T, path, hints.excluded)
         yield matrix
 
 
@@ -109,7 +112,7 @@ def read_expression(
     Args:
         columns: A regular expression whose groups read a sample's name.
     """
-    hints = Hints(genes, orientation)
+    hints = Hints(genes, orientation, exclude_samples)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         matrices = list(pool.map(lambda path: _whole(path, source, hints), paths))
     where = paths[0] if len(paths) == 1 else f"{paths[0]} with the source's other files"

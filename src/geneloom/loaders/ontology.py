@@ -15,12 +15,7 @@ from geneloom.loaders.formats.obo import read_obo
 from geneloom.loaders.plain.term_parents import read_term_parents
 from geneloom.loaders.spec import BaseSource
 from geneloom.loaders.table import Table
-from geneloom.loaders.terms import (
-    MAX_DEPTH,
-    NAMESPACES,
-    aspect_of,
-    check_term_names,
-)
+from geneloom.loaders.terms import MAX_DEPTH, NAMESPACES, aspect_of, check_term_names
 
 
 def read_ontology(path: Path, source: BaseSource) -> Table:

@@ -79,7 +79,13 @@ def _quantifier(name: str, title: str, gene: str, other: str, values: str = "tpm
         roles.required(grid, "gene", grid.headed(gene)[:1])
         column = roles.required(grid, "counts", grid.headed(values))
         scale: Scale = "linear" if column in grid.headed("tpm|fpkm") else "counts"
-        return replace(read_one_sample(grid), scale=scale)
+        matrix = read_one_sample(grid)
+        for status in grid.headed("fpkmstatus"):
+            # Cufflinks writes 0 where it gave up, as it does on the most abundant genes.
+            if (failed := grid.matches(status, "FAIL|HIDATA")).any():
+                note = "A value whose FPKM_status is FAIL or HIDATA counts as missing."
+                matrix = replace(matrix, values=np.where(failed, np.nan, matrix.values), notes=(note,))
+        return replace(matrix, scale=scale)
 
     return Format(name, title, lambda grid: grid.has(gene, other, values), {"expression": read})
 

@@ -1,11 +1,11 @@
-"""Homolog groups without a header: named, as OrthoMCL and GoMapMan write them, or bare, as MCL does."""
+"""Homolog groups: named, as OrthoMCL and GoMapMan write them, or bare, as MCL and Proteinortho do."""
 
 from __future__ import annotations
 
 import pandas as pd
 
 from geneloom.loaders.formats.format import Format
-from geneloom.loaders.rows.homology import group_rows, members_of
+from geneloom.loaders.rows.homology import group_rows, members_of, species_group_rows
 from geneloom.loaders.table import Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid
@@ -53,13 +53,34 @@ def _are_bare(grid: Grid) -> bool:
     return is_named(grid.path, ".mcl") or (is_partition and is_first_a_gene)
 
 
+def _numbered(grid: Grid) -> pd.Series:
+    """A name for the group on each line."""
+    return pd.Series([f"group_{number}" for number in range(1, len(grid) + 1)], grid.lines)
+
+
 def _read_bare(grid: Grid) -> Table:
     roles.assign(grid, gene=range(grid.width))
-    names = [f"group_{number}" for number in range(1, len(grid) + 1)]
-    return group_rows(pd.Series(names, grid.lines), grid.onward(0))
+    return group_rows(_numbered(grid), grid.onward(0))
+
+
+def _is_proteinortho(grid: Grid) -> bool:
+    """Three columns of figures about the group, then one of genes for each species."""
+    return grid.headings[:3] == ["species", "genes", "algconn"] and grid.width > 3
+
+
+def _read_proteinortho(grid: Grid) -> Table:
+    roles.assign(grid, gene=range(3, grid.width))
+    return species_group_rows(grid, _numbered(grid))
 
 
 GROUPS = Format(
     "groups", "a list of homolog groups", _are_named, {"homologs": _read_named}, takes_fields=False
+)
+PROTEINORTHO = Format(
+    "proteinortho",
+    "a Proteinortho table",
+    _is_proteinortho,
+    {"homologs": _read_proteinortho},
+    takes_fields=False,
 )
 MCL = Format("mcl", "a list of MCL's clusters", _are_bare, {"homologs": _read_bare}, takes_fields=False)

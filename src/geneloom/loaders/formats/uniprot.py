@@ -1,4 +1,4 @@
-"""UniProtKB's table export, in TSV or xlsx, with any choice of columns: https://www.uniprot.org/help/return_fields."""
+"""UniProtKB's idmapping.dat, and its table export with any columns: https://www.uniprot.org/help/return_fields."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from geneloom.loaders.rows.domain import domain_rows
 from geneloom.loaders.table import Table, name_table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, split_lists
+from geneloom.loaders.taxa import taxa_in
 
 _NAMES = (
     "genenamesprimary",
@@ -26,6 +27,18 @@ _NAMES = (
     "genenamessynonym",
 )
 _BRANCH = "geneontology(biologicalprocess|molecularfunction|cellularcomponent)"
+_OWN_NAMES = (
+    "Gene_Name",
+    "Gene_OrderedLocusName",
+    "Gene_ORFName",
+    "Gene_Synonym",
+    "UniProtKB-ID",
+    "GeneID",
+    "RefSeq",
+    *(f"{site}{part}" for site in ("Ensembl", "EnsemblGenome") for part in ("", "_TRS", "_PRO")),
+    *("Araport", "dictyBase", "FlyBase", "HGNC", "MGI", "RGD", "SGD", "WormBase", "ZFIN"),
+)
+"""The types in idmapping.dat that name a gene or its product. Others name families, pathways or genomes."""
 
 
 def _recognise(grid: Grid) -> bool:
@@ -93,6 +106,28 @@ def _read_aliases(grid: Grid) -> Table:
     return _with_names(alias_rows(grid, grid.text(*grid.roles["gene"]), fields), grid, fields)
 
 
+def _is_idmapping(grid: Grid) -> bool:
+    """An accession, a type of ID and the ID. Each entry has its UniProtKB-ID and its taxon."""
+    first = (grid.bare or grid)[:500]
+    is_entry = first.matches(0, r"[A-Z]\d[A-Z\d]{4,8}") & first.matches(1, "UniProtKB-ID|NCBI_TaxID")
+    return grid.width == 3 and bool(is_entry.any())
+
+
+def _read_idmapping(grid: Grid) -> Table:
+    grid = replace(grid.bare or grid, roles=grid.roles)
+    roles.assign(grid, gene=0, type=1, alias=2, description=None)
+    accessions, types, names = grid.extract(0, r"^(?P<value>[^-]*)"), grid.text(1), grid.text(2)
+    taxa = taxa_in(names.where(types == "NCBI_TaxID", "")).groupby(accessions).transform("max")
+    fields = {sort: names[types == sort] for sort in _OWN_NAMES}
+    is_name = types.isin(_OWN_NAMES)
+    return alias_rows(grid, accessions[is_name], fields, taxa=taxa).noting(
+        f"{(~is_name).sum():,} lines are of other types of ID, such as families, and are not used."
+    )
+
+
+IDMAPPING = Format(
+    "idmapping", "UniProt's idmapping.dat", _is_idmapping, {"aliases": _read_idmapping}, takes_fields=False
+)
 UNIPROT = Format(
     "uniprot",
     "a UniProt table",

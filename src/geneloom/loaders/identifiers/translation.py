@@ -22,7 +22,9 @@ def gene_columns(rows: pd.DataFrame) -> list[str]:
     """The columns that hold genes."""
     if "gene" not in rows:
         return [name for name in ("source", "target") if name in rows]
-    return ["gene", "homolog"] if rows.columns[:2].isin(["gene", "homolog"]).sum() == 2 else ["gene"]
+    # A matrix's columns of numbers are samples, whatever their names.
+    is_paired = "homolog" in rows.columns[:2] and not pd.api.types.is_numeric_dtype(rows["homolog"])
+    return ["gene", "homolog"] if is_paired else ["gene"]
 
 
 def ids_of(table: Table) -> set[str]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 
+import pandas as pd
+
 from geneloom.errors import InputError
 from geneloom.loaders.rows.interaction import flags, interaction_rows, within_species
 from geneloom.loaders.table import Table
@@ -24,6 +26,7 @@ _ENDS = (
             "(gene|protein|preferred)?(symbol|name)",
         )
     ),
+    ("source", "target"),
     (_ACTOR, _TARGET),
     (_ACTOR, "gene(id|name|symbol)?"),
     ("(source|from)(gene|node)?(id)?", _TARGET),
@@ -48,6 +51,8 @@ _NOT_WEIGHT = (
 )
 _REFERENCE = r"\d{5,}([;,|] ?\d+)*|(19|20)\d\d"
 """A PubMed ID or a year."""
+_FIRST_RANKS = 10
+"""Ranks start below this, even once some rows are filtered out. STRING's whole scores start at 150."""
 _GENE_LIST = r".*\d{3}\S*(?:[,;|] ?| )[A-Za-z]\S*\d{3}.*"
 
 
@@ -188,8 +193,10 @@ def _weight_columns(grid: Grid) -> list[int]:
 
 
 def _holds_scores(grid: Grid, column: int) -> bool:
-    """By its heading. Without one, tiny numbers may be p-values, and large ones further Entrez IDs."""
+    """By its heading. Without one, the numbers may be p-values, ranks, codes or further Entrez IDs."""
     if grid.header and column not in grid.headed(r"(v|x|col|column)?\d*"):
         return column in grid.headed(_SCORE)
     may_be_ids = grid.fits(grid.roles["source"][0], r"\d+") and grid.share(column, r"\d{4,}") > 0.2
-    return not may_be_ids and grid.share(column, r".*[eE]-(0?[4-9]|[1-9]\d+)") <= 0.5
+    numbers = pd.to_numeric(pd.Series(grid.categories(column).cat.categories), errors="coerce").dropna()
+    may_be_ranks = (numbers % 1 == 0).all() and numbers.min() < _FIRST_RANKS and numbers.max() > 1
+    return not (may_be_ids or may_be_ranks) and grid.share(column, r".*[eE]-(0?[4-9]|[1-9]\d+)") <= 0.5

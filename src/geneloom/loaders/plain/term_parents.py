@@ -8,11 +8,7 @@ from geneloom.loaders.rows.annotation import refuse_numbers
 from geneloom.loaders.table import MISSING, Table
 from geneloom.loaders.tables import roles
 from geneloom.loaders.tables.cells import Grid, plain, split_lists
-from geneloom.loaders.terms import (
-    PARENTS,
-    dotted_parents,
-    unwrap,
-)
+from geneloom.loaders.terms import PARENTS, dotted_parents, unwrap
 
 _RELATIONS = {"": "is_a", "isa": "is_a", "partof": "part_of"}
 _HEADINGS = {
@@ -32,7 +28,9 @@ def read_term_parents(grid: Grid) -> Table:
     column = _assign_columns(grid)
     terms = grid.text(column)
     implied = dotted_parents(terms.tolist(), grid.path)
-    if implied is None:
+    # Codes with their names and nothing else, as KEGG lists its pathways, have no parents to look for.
+    is_flat = grid.roles.get("name") and not roles.unused(grid) and grid.fits(column, r"\S*\d\S*")
+    if implied is None and not is_flat:
         roles.required(grid, "parent", [])
 
     def text(role: str) -> pd.Series:
@@ -68,9 +66,9 @@ def read_term_parents(grid: Grid) -> Table:
     )
     retired = {old: term for term, old in links("alt_id").to_numpy()}
     retired |= dict(links("replaced_by").drop_duplicates("term", keep=False).to_numpy())
-    return Table(
-        rows, len(rows), parents=parents[PARENTS] if grid.roles.get("parent") else implied, retired=retired
-    )
+    hierarchy = parents[PARENTS] if grid.roles.get("parent") or implied is None else implied
+    notes = ("It names the terms, and gives them no parents.",) if hierarchy.empty else ()
+    return Table(rows, len(rows), parents=hierarchy, retired=retired, notes=notes)
 
 
 def _assign_columns(grid: Grid) -> int:

@@ -18,6 +18,7 @@ def alias_rows(
     fields: dict[str, pd.Series],
     *,
     description: pd.Series | None = None,
+    taxa: pd.Series | None = None,
     ids_first: bool = False,
 ) -> Table:
     """Every name in `fields` and `ids` as an alias. `gene` is the ID until a study tells which field it uses.
@@ -31,7 +32,7 @@ def alias_rows(
     rows = pd.DataFrame({"gene": ids.loc[aliases.index].array, "alias": aliases.array})
     if description is not None or (description := roles.text_of(grid, "description")) is not None:
         rows["description"] = description.mask(description.isin(MISSING), "").loc[aliases.index].array
-    if (taxa := line_taxa(grid)) is not None:
+    if taxa is not None or (taxa := line_taxa(grid)) is not None:
         rows["taxon"] = taxa.loc[aliases.index].array
     table = Table(rows, len(rows))
     return (

@@ -13,6 +13,8 @@ from geneloom.loaders.tables.cells import Grid, split_lists
 
 MAX_E_VALUE = 1e-5
 """A customary limit for taking two proteins as homologs."""
+_NO_GENE = (*MISSING, "*")
+"""Proteinortho writes * for a species that has no gene in a group."""
 
 
 def members_of(cells: pd.Series) -> pd.Series:
@@ -25,7 +27,7 @@ def members_of(cells: pd.Series) -> pd.Series:
 def group_rows(groups: pd.Series, members: pd.Series, origin: object = None) -> Table:
     """Each member with the group on its line."""
     rows = Table.of(group=groups.loc[members.index].array, gene=members.array, origin=origin).rows
-    rows = rows[~rows["gene"].isin([*MISSING, "*"])]
+    rows = rows[~rows["gene"].isin(_NO_GENE)]
     return Table(rows, len(rows)).without(rows["group"].isin(MISSING), "no group")
 
 
@@ -50,7 +52,7 @@ def pair_rows(grid: Grid, *, origin: pd.Series | None = None, score: pd.Series |
         origin="first" if origin is None else origin, homolog_origin="second" if species is None else species
     )
     table = Table(rows if score is None else rows.assign(score=score), len(rows))
-    table = table.without(rows["homolog"].isin(MISSING), "no homolog")
+    table = table.without(rows[["gene", "homolog"]].isin(_NO_GENE).any(axis=1), "no homolog")
     if (column := roles.column_of(grid, "evalue")) is None:
         return table
     is_weak = pd.Series(grid.numbers(column)[:, 0] > MAX_E_VALUE, grid.lines)

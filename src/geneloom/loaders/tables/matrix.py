@@ -25,7 +25,7 @@ _SAMPLE_NAME = re.compile(
 )
 _FILE_SUFFIXES = re.compile(
     r"(?i)([._-]?(ReadsPerGene|Aligned|sortedByCoord)|[._-](out|tab|tsv|csv|txt|xlsx|gz|bz2|xz|zip|counts?|htseq"
-    r"|bam|sam|sorted|sf|quant|abundance|genes|isoforms|results))+$"
+    r"|bam|sam|sorted|sf|quant|abundance|genes|isoforms|results|fpkm_tracking))+$"
 )
 
 
@@ -58,10 +58,11 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Hints:
-    """What the caller knows about a matrix's orientation."""
+    """What the caller knows about a matrix's orientation, and which samples it will leave out."""
 
     genes: Resolver = field(default_factory=Resolver)
     orientation: Orientation | None = None
+    excluded: Sequence[str] = ()
 
     def orient(self, corner: str, rows: Sequence[str], columns: Sequence[str]) -> Orientation:
         """Which way a table lies, by the first sign that differs between its rows and its columns."""

@@ -1,4 +1,4 @@
-"""Which of a table's columns of numbers are samples, by their headings, and what their values are."""
+"""Which of a table's columns of numbers are samples, and what their values are."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from geneloom.errors import InputError
 from geneloom.loaders.spec import Scale
 from geneloom.loaders.tables.cells import plain
@@ -15,7 +18,8 @@ from geneloom.loaders.tables.cells import plain
 NOT_VALUES = re.compile(
     r"chr|chrom|chromosome|strand|(gene|tx)?(start|end|stop)(position|pos|bp)?"
     r"|(gene|effective|eff|transcript|exon)?(length|width)(bp|kb)?"
-    r"|entrez.*|(ncbi)?geneid|description|unnamed0"
+    r"|(gene|tx|cds|protein)len(gth)?|(pct|perc(ent(age)?)?|gene)gc|gc(pct|perc(ent(age)?)?|frac(tion)?)|mw(k?da)?|calcpi"
+    r"|entrez.*|(ncbi)?geneid|(ncbi)?tax(on)?id|description|unnamed0"
     r"|time(point)?(h|hours|min|days)?|condition|rep(licate)?|batch"
 )
 """Numbers about a gene or a sample, whichever way the table lies."""
@@ -40,6 +44,11 @@ _UNIT = re.compile(
     r"(?i)(?<![a-z])(?:norm(?:ali[sz]ed)?|(?:read)?counts?|[fr]pkm|[tc]pm|vst|rlog|abundance|length|lfq|intensity"
     r"|mean|average|stdev|sem)(?![a-z])"
 )
+_MIN_GENES = 20
+"""Fewer say too little about a column's distribution."""
+_APART, _ALIKE = 0.4, 0.6
+"""The Kolmogorov-Smirnov distance from the other columns that makes a column odd, and the rank correlation
+with them that clears it. A narrow distribution, as of GC content, is 0.5 or more from a wide one."""
 _TRANSFORMED = re.compile(r"(?i)log|vst|voom|z.?score|ratio")
 
 
@@ -80,12 +89,53 @@ def _check_units(samples: list[str], path: Path) -> None:
     units = Counter(map(_unit, samples))
     named = [unit for unit in units if unit and unit != "norm"]  # Alone, that may be normoxia.
     if len(units) > 1 and named:
-        commonest = max(units, key=lambda unit: (units[unit], bool(unit)))
-        example = json.dumps([name for name in samples if _unit(name) == commonest], ensure_ascii=False)
+        likeliest = sorted(units, key=lambda unit: (not unit, -units[unit]))[:3]
+        examples = (_listing([name for name in samples if _unit(name) == unit]) for unit in likeliest)
         raise InputError(
             f"{path} has columns of different sorts ({', '.join(unit or 'no unit' for unit in units)}). "
-            f"Say which are the samples, as in:\n    fields = {{ counts = {example} }}"
+            f"Say which are the samples, as in:\n" + "\nor\n".join(examples)
         )
+
+
+def _listing(samples: Sequence[str]) -> str:
+    return f"    fields = {{ counts = {json.dumps(list(samples), ensure_ascii=False)} }}"
+
+
+def check_alike(samples: Sequence[str], values: np.ndarray, path: Path, excluded: Sequence[str]) -> None:
+    """Refuse a column that may hold a property of the genes, such as their mass, under any heading.
+
+    Args:
+        values: Genes by samples.
+        excluded: The samples that will be left out in any case.
+    """
+    spread = pd.DataFrame(values[:: len(values) // 500 + 1])
+    kept = [at for at, name in enumerate(samples) if name not in excluded]
+    # Samples are mostly numbered, and properties are not.
+    for at in [at for at in kept if not re.search(r"\d", samples[at])][:50]:
+        own, others = spread[at].dropna(), spread[[other for other in kept[:50] if other != at]]
+        # GC is also short for guard cells and germinal centres.
+        is_gc = plain(samples[at]) == "gc" and (own.between(0.1, 0.9).all() or own.between(10, 90).all())
+        if others.size and (is_gc or _stands_apart(own, others)):
+            raise InputError(
+                f"{path}: column {samples[at]} may describe the genes, as its values are unlike a sample's. "
+                f"Remove it, or leave it out with:\n    exclude_samples = "
+                f"{json.dumps([*excluded, samples[at]], ensure_ascii=False)}\n"
+                "If it is a sample, list all the samples in fields.counts."
+            )
+
+
+def _stands_apart(own: pd.Series, others: pd.DataFrame) -> bool:
+    """Whether a column is never 0, lies elsewhere than the others, and does not rise and fall with them.
+
+    A failed library has zeros, another tissue has values in the same range, and a deeper one correlates.
+    """
+    pooled = np.sort(others.stack().dropna().to_numpy())
+    if min(len(own), len(pooled)) < _MIN_GENES or own.min() <= 0:
+        return False
+    points, ordered = np.concatenate([own, pooled]), np.sort(own)
+    below = [np.searchsorted(side, points, "right") / len(side) for side in (ordered, pooled)]
+    ranks = others.loc[own.index].rank().assign(own=own.rank()).corr()["own"].drop("own")
+    return np.abs(below[0] - below[1]).max() > _APART and not ranks.max() > _ALIKE
 
 
 def stated_scale(samples: Sequence[str], path: Path) -> Scale | None:

@@ -17,6 +17,7 @@ from geneloom.loaders.tables.numerals import NUMBER
 
 SUMMARY_ROW = r"N_(unmapped|multimapping|noFeature|ambiguous)|__\w+|MissingGeneID|EWEIGHT"
 """Rows of STAR, HTSeq and Cluster 3.0 that are no genes."""
+_TRAIT_ROW = r"(?i)time( ?point)?([ _]?\(?(h|hours|min|days)\)?)?|condition|replicate|batch"
 
 
 def read_one_sample(grid: Grid) -> Matrix:
@@ -58,13 +59,17 @@ def read_table_matrix(grid: Grid, hints: Hints) -> Matrix:
     if not columns:
         raise InputError(f"{grid.path} has no column of numbers. Check the file and its kind.")
     grid = grid[~grid.matches(label, SUMMARY_ROW)]
+    is_trait = grid.matches(label, _TRAIT_ROW)
+    notes = tuple(
+        f"The row {name} describes the samples, and is left out." for name in grid[is_trait].text(label)
+    )
+    grid = grid[~is_trait]
     labels = grid.text(label)
     _refuse_long(grid, labels.value_counts().to_numpy(), columns)
     orientation = hints.orient(header[label], labels.tolist(), [header[at] for at in columns])
-    notes: tuple[str, ...] = ()
     if orientation == "genes_in_rows" and not is_chosen:
         if spacers := [header[at] for at in columns if at not in filled]:
-            notes = (f"Empty columns are no samples: {', '.join(spacers)}.",)
+            notes += (f"Empty columns are no samples: {', '.join(spacers)}.",)
         columns = [at for at in columns if at in filled]
         columns = [columns[at] for at in sample_columns([header[at] for at in columns], grid.path)]
     roles.assign(grid, counts=columns)
