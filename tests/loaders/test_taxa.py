@@ -88,3 +88,13 @@ def test_the_main_taxon_of_a_file_does_not_displace_the_species(write, tmp_path)
     assert (
         read_sources("human", {"human": Species(taxon=9606)}, sources, tmp_path).report["terms"]["kept"] == 1
     )
+
+
+def test_a_species_has_annotations_of_one_taxon_unless_it_says_otherwise(write, join):
+    _, header, human, rat = FILES["annotations"]
+    write("human.txt", f"{header}\n{human}")
+    write("rat.txt", f"{header}\n{rat}")
+    first, second = ({"kind": "annotations", "path": name} for name in ("human.txt", "rat.txt"))
+    with pytest.raises(InputError, match="taxon = 10116"):
+        join({"human": None}, first=first, second=second)
+    assert join({"human": None}, first=first, second=second | {"taxon": 10116}).report["second"]["kept"] == 1

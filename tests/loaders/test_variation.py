@@ -97,11 +97,13 @@ EDGES = spell([[f"g{at}", f"g{at * 7 + 1}", at + 1] for at in range(2000)])
 
 
 def test_blocks_of_a_long_file_join_up(write, monkeypatch):
-    whole = inspect_file(write("edges", EDGES), "network").rows
+    whole = inspect_file(write("edges", EDGES), "network", channel="3").rows
     monkeypatch.setattr(text, "BLOCK", 5000)
-    assert inspect_file(write("edges", EDGES.replace(b"\n", b"\r\n")), "network").rows.equals(whole)
+    assert inspect_file(write("edges", EDGES.replace(b"\n", b"\r\n")), "network", channel="3").rows.equals(
+        whole
+    )
     with pytest.raises(InputError, match=r"line 2001.*negative"):
-        inspect_file(write("edges", EDGES + b"a\tb\t-1"), "network")
+        inspect_file(write("edges", EDGES + b"a\tb\t-1"), "network", channel="3")
 
 
 @pytest.mark.parametrize(

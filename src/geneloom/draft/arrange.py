@@ -108,8 +108,8 @@ def _joined_rest(candidates: list[Candidate]) -> Joined | None:
             culprit = next(own for own in candidates if own.name == error.source)
             if culprit.settings.pop("species", None):
                 culprit.leave_out(
-                    "Its IDs are not those of the other files. If it is about another species, add that "
-                    "species and a homologs source. Otherwise add an aliases source that translates them."
+                    "Its IDs or its taxon are not those of the other files. If it is about another species, "
+                    "add that species and a homologs source. Otherwise add an aliases source for its IDs."
                 )
             else:
                 culprit.leave_out(str(error))

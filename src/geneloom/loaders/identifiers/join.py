@@ -74,6 +74,7 @@ def read_sources(
     ordered = dict(sorted(sources.items(), key=lambda item: item[1].precedence))
     inputs = {name: _find(name, source, target, species, data) for name, source in ordered.items()}
     raw = {name: already_read[name] for name in inputs} if already_read else _read(inputs, species)
+    _check_annotated_taxa(raw, inputs)
     resolved = _resolve(raw, inputs, species)
     ontology = _one_ontology(raw, inputs)
 
@@ -151,6 +152,24 @@ def _read(inputs: dict[str, _Input], species: Mapping[str, Species]) -> dict[str
         if own.source.taxon is None:
             check_taxa(raw[name], own.where, species[own.species].taxon)
     return raw
+
+
+def _check_annotated_taxa(raw: dict[str, Table], inputs: dict[str, _Input]) -> None:
+    """Refuse annotations of two taxa for one species, as shared symbols would merge their genes.
+
+    Other kinds are not compared: STRING and the GO Consortium often number one species by different strains.
+    """
+    firsts: dict[str, str] = {}
+    for name, own in inputs.items():
+        if raw[name].taxa and raw[name].terms is not None and own.source.taxon is None:
+            first = firsts.setdefault(own.species, name)
+            if (taxon := raw[name].taxa[0]) not in raw[first].taxa:
+                raise JoinError(
+                    f"{own.where} is about taxon {taxon}, but {inputs[first].where} about "
+                    f"{raw[first].taxa[0]}. Give it its own `species`. If both are strains of one species, "
+                    f"say so with:\n    taxon = {taxon}",
+                    name,
+                )
 
 
 def _resolve(
