@@ -9,11 +9,11 @@ The columns stay on the device if they fit, so the algebra uses only what numpy 
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from geneloom.ml.arrays import as_type, library
 from geneloom.ml.layer import Layer
 from geneloom.ml.neighbours import require_count
 from geneloom.ml.walk import Walk
@@ -67,10 +67,12 @@ def _components(layer: Layer, twins: np.ndarray, dimensions: int, seed: int, dev
     width, rng = max(dimensions, _LEAST_BLOCK), np.random.default_rng(seed)
     held = walk.kernels.holds(4 * walk.nodes * max(width, _PROBES) * (_MOST_BLOCKS + _WORKING_BLOCKS))
     put, fetch = (walk.kernels.put, walk.kernels.fetch) if held else (np.asarray, np.asarray)
-    vectors = _Vectors(walk, *(_as(put(column[order, None]), "float32") for column in (sizes, walk.loops)))
+    vectors = _Vectors(
+        walk, *(as_type(put(column[order, None]), "float32") for column in (sizes, walk.loops))
+    )
 
     def probes(count: int) -> Block:
-        return _as(
+        return as_type(
             put(2 * rng.integers(2, size=(walk.nodes, count), dtype=bool).view(np.int8) - 1), "float32"
         )
 
@@ -127,7 +129,7 @@ class _Vectors:
 
 def _lanczos(covariance: Product, start: Block, dimensions: int) -> Block:
     """The rows of X on its leading right singular vectors, given the product with X X'."""
-    xp, block = _library(start), _orthonormal(start, _NEGLIGIBLE)
+    xp, block = library(start), _orthonormal(start, _NEGLIGIBLE)
     if not block.shape[1]:
         return block
     room = _MOST_BLOCKS * block.shape[1]
@@ -155,8 +157,8 @@ def _lanczos(covariance: Product, start: Block, dimensions: int) -> Block:
         earlier, first = first, end
 
     # For a Ritz vector u, X X'u / sqrt(variance) is X on the unit vector along X'u.
-    components = basis[:, :end] @ _as(mixes * variances**0.5, "float32")
-    components += rest @ _as(mixes[first:] / variances**0.5, "float32")
+    components = basis[:, :end] @ as_type(mixes * variances**0.5, "float32")
+    components += rest @ as_type(mixes[first:] / variances**0.5, "float32")
     return components
 
 
@@ -169,20 +171,10 @@ def _remove(basis: Block, block: Block) -> Block:
 
 def _orthonormal(block: Block, least_square: float = 0.0) -> Block:
     """Orthonormal columns for the directions in which `block` has more than rounding error."""
-    squares, directions = _library(block).linalg.eigh(_as(block.T @ block, "float64"))
+    squares, directions = library(block).linalg.eigh(as_type(block.T @ block, "float64"))
     real = squares > max(least_square, _NEGLIGIBLE * float(squares[-1]))
-    return block @ _as(directions[:, real] / squares[real] ** 0.5, "float32")
+    return block @ as_type(directions[:, real] / squares[real] ** 0.5, "float32")
 
 
 def _squares(block: Block) -> Block:
-    return _library(block).einsum("ij,ij->i", block, block)[:, None]
-
-
-def _as(array: Any, dtype: str) -> Any:
-    xp = _library(array)
-    return xp.asarray(array, dtype=getattr(xp, dtype))
-
-
-def _library(array: Any) -> Any:
-    """The module numpy or torch, whichever made the array."""
-    return import_module(type(array).__module__)
+    return library(block).einsum("ij,ij->i", block, block)[:, None]

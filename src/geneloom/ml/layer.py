@@ -14,6 +14,7 @@ from scipy import sparse
 from geneloom.errors import InputError
 from geneloom.files import replacing
 from geneloom.ml.adjacency import is_symmetric, square_matrix
+from geneloom.ml.arrays import Array, as_type, kernels_of, library
 
 # What is left after subtracting the diagonal counts as rounding error up to this share of it:
 # in a float64 degree, and in a product (in units of its type's precision).
@@ -107,32 +108,26 @@ class Layer:
         outward, inward = first @ rng.random(first.shape[1]), rng.random(last.shape[0]) @ last
         return np.unique((outward + 1j * inward) * self.linked, return_inverse=True)[1]
 
-    def __matmul__(self, columns: np.ndarray) -> np.ndarray:
+    def __matmul__(self, columns: Array) -> Array:
         """The adjacency times a vector, or a genes-by-anything array; float64 stays so, all else is float32.
 
         A gene's own value leaves no trace in its row: where its neighbours all hold 0, it gets exactly 0.
         """
-        from geneloom.ml.kernels.walk_cpu import CpuKernels, subtract_loops
-
         if len(columns) != len(self.genes):
             raise InputError(f"Layer {self.name} has {len(self.genes)} genes, not {len(columns)}.")
-        dtype = np.float64 if columns.dtype == np.float64 else np.float32
-        kernels = CpuKernels()
+        dtype = "float64" if columns.dtype == library(columns).float64 else "float32"
+        kernels = kernels_of(columns)
         hops = [kernels.multiplier(factor, dtype) for factor in reversed(self.factors)]
         loops, rounding = self.diagonal.astype(dtype), _ROUNDING_STEPS * float(np.finfo(dtype).eps)
-        table = columns[:, None] if columns.ndim == 1 else columns
-        product = np.empty(table.shape, dtype)
 
-        def multiply(span: slice) -> None:
-            width = span.stop - span.start
-            panel = kernels.panel(len(table), width, dtype)
-            panel[:, :width] = table[:, span]
+        def multiply(panel: Array) -> Array:
             walked = reduce(lambda reached, hop: hop(reached), hops, panel)
-            subtract_loops(walked, loops, panel, rounding)
-            product[:, span] = walked[:, :width]
+            kernels.subtract_loops(walked, loops, panel, rounding)
+            return walked
 
-        kernels.in_panels(multiply, table.shape[1], len(table) * product.itemsize)
-        product[(self.degree == 0) & (self.diagonal != 0)] = 0
+        table = as_type(columns[:, None] if columns.ndim == 1 else columns, dtype)
+        product = kernels.by_panels(multiply, table, len(table))
+        product[np.flatnonzero((self.degree == 0) & (self.diagonal != 0))] = 0
         return product.reshape(columns.shape)
 
     def save(self, path: Path) -> None:

@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Each task holds its own working arrays, so memory grows with the number of workers.
-_MAX_WORKERS, _WORKING_BYTES = 6, 8 * 2**30
+MAX_WORKERS, _WORKING_BYTES = 6, 8 * 2**30
 
 
 def parallel_map(
@@ -29,7 +29,7 @@ def parallel_map(
     >>> list(parallel_map(abs, [-1, 2], "signs"))
     [1, 2]
     """
-    count = min(cpu_count(), _MAX_WORKERS, max(min(_WORKING_BYTES, usable_bytes() // 2) // task_bytes, 1))
+    count = min(cpu_count(), MAX_WORKERS, max(min(_WORKING_BYTES, usable_bytes() // 2) // task_bytes, 1))
     workers = Parallel(count, prefer="threads", return_as="generator", batch_size=1)
     with threadpool_limits(1):
         yield from track(workers(delayed(_alone)(work, item) for item in items), description, len(items))

@@ -31,13 +31,14 @@ _STEP_MARGIN = 2
 _LOOPS_IN_SINGLE_PRECISION = 30
 
 
-def kernels_on(device: str) -> Any:
-    """The kernels of a device named as for `resolve_device`."""
+def kernels_on(device: str, needed_bytes: int = 0) -> Any:
+    """The kernels of a device named as for `resolve_device`; the CPU's if it lacks the memory needed."""
     if resolve_device(device) == "cpu":
         return CpuKernels()
     from geneloom.ml.kernels.walk_cuda import TorchKernels
 
-    return TorchKernels("cuda")
+    kernels = TorchKernels("cuda")
+    return kernels if kernels.holds(needed_bytes) else CpuKernels()
 
 
 class Walk:

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from geneloom.errors import InputError
 from geneloom.ml import Loom
+from geneloom.ml.function.evaluation import crossfit
 from geneloom.ml.function.evaluation.baselines import LabelPropagation, NormalisedLayer
 from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Labels
@@ -18,7 +19,7 @@ from geneloom.ml.function.loom.corrections import RelatedTerms, StudyBias
 from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.model import LoomModel
 from geneloom.ml.function.loom.stacker import MEMBERS, WIDTH, Examples, Stacker, loss_gradient, named_parts
-from geneloom.ml.function.solve import logistic_regression, ridge_weights
+from geneloom.ml.function.solve import SparseRidge, logistic_regression
 from geneloom.ml.function.views import View, build_views
 
 
@@ -38,6 +39,32 @@ def test_beats_label_propagation_and_credits_the_informative_layers(planted):
     articles, partners, noise = steps.swapaxes(0, 1)[:, truth[unknown]].mean(axis=1)
     assert min(articles, partners) > 3 * abs(noise)
     assert not steps[unknown >= len(truth) - 10].any()
+
+
+def test_the_code_for_a_gpu_gives_the_cpus_scores_on_tensors(planted, monkeypatch):
+    from geneloom.ml.kernels.walk_cuda import TorchKernels
+
+    evidence, labels, truth = planted()
+    rng, unknown = np.random.default_rng(0), np.flatnonzero(~labels.known)
+    evidence = replace(
+        evidence,
+        groups=np.arange(len(truth)) // 2,
+        transfers={"other": sparse.csr_array(truth * (rng.random(truth.shape) < 0.2), dtype=np.float32)},
+        features={"partners": rng.normal(size=(len(truth), 8)).astype(np.float32)},
+    )
+    networks = [NormalisedLayer(layer) for layer in evidence.layers.values()]
+
+    def results():
+        propagation = LabelPropagation(networks, len(truth), 0, "cpu").score(labels, unknown)
+        return *LoomModel(evidence, device="cpu").explain(labels, unknown), propagation
+
+    scores, steps, propagation = results()
+    monkeypatch.setattr(crossfit, "kernels_on", lambda *_: TorchKernels("cpu"))
+    tensor_scores, tensor_steps, tensor_propagation = results()
+    np.testing.assert_allclose(tensor_propagation, propagation, atol=1e-5)
+    # Training amplifies the rounding, in which the two libraries differ.
+    assert np.abs(tensor_scores - scores).mean() < 0.005
+    assert np.abs(tensor_steps.astype(int) - steps).mean() < 0.5
 
 
 def test_terms_in_several_blocks_keep_their_columns(planted, monkeypatch):
@@ -79,7 +106,8 @@ def test_ridge_matches_the_closed_form():
     profiles = rng.random((30, 12)) * (rng.random((30, 12)) < 0.3)
     targets = rng.normal(size=(30, 40))
     exact = np.linalg.solve(profiles.T @ profiles + 2 * np.eye(12), profiles.T @ targets)
-    np.testing.assert_allclose(ridge_weights(sparse.csr_array(profiles), targets, 2.0, 20), exact, atol=1e-4)
+    found = SparseRidge(sparse.csr_array(profiles), 2.0, 20).coefficients(targets)
+    np.testing.assert_allclose(found, exact, atol=1e-4)
 
 
 def test_the_stacker_recovers_probabilities_from_a_sample_and_its_additions_sum_up():

@@ -101,7 +101,14 @@ class Assessment:
         masks = {name: held_out_masks(validation.folds[name], labels) for name in measured}
         held_out = {name: self._only_wanted(validation.held_out[name]) for name in measured}
         summaries, metrics = against_baselines(
-            evidence, labels, procedure.model, held_out, masks, self._networks, procedure.seed
+            evidence,
+            labels,
+            procedure.model,
+            held_out,
+            masks,
+            self._networks,
+            procedure.seed,
+            procedure.device,
         )
         linked = labels.known & (self._degree > 0)
         linked_ap = mean_ap(self.scored.scores[linked], labels.matrix[linked])

@@ -9,17 +9,15 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from geneloom.ml.kernels.compiled import spans
-from geneloom.ml.kernels.lanes import LANES
-from geneloom.ml.kernels.walk_cpu import CpuKernels
+from geneloom.ml.arrays import Array, as_type, kernels_of, library
 
-Product = Callable[[np.ndarray], np.ndarray]
-_TINY = np.float32(1e-20)
+Product = Callable[[Array], Array]
+_TINY = 1e-20
 # A gain in log-likelihood of under 0.1 is far below what chance gives one coefficient, which is 0.5.
 _NEWTON_STEPS, _SETTLED = 30, 0.1
 
 
-def conjugate_gradients(system: Product, targets: np.ndarray, steps: int) -> np.ndarray:
+def conjugate_gradients(system: Product, targets: Array, steps: int) -> Array:
     """Approach the `x` with `system(x) = targets`, column by column, for a positive definite system.
 
     The number of steps is fixed: it bounds the time, and stopping early only regularises a little more.
@@ -27,8 +25,9 @@ def conjugate_gradients(system: Product, targets: np.ndarray, steps: int) -> np.
     >>> conjugate_gradients(lambda x: np.array([[2.0], [4.0]]) * x, np.ones((2, 1)), steps=2).round(6).T
     array([[0.5 , 0.25]])
     """
-    dot = partial(np.einsum, "ij,ij->j")
-    solution, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
+    xp = library(targets)
+    dot = partial(xp.einsum, "ij,ij->j")
+    solution, residual, direction = xp.zeros_like(targets), 1 * targets, 1 * targets
     error = dot(residual, residual)
     for _ in range(steps):
         image = system(direction)
@@ -41,32 +40,35 @@ def conjugate_gradients(system: Product, targets: np.ndarray, steps: int) -> np.
     return solution
 
 
-def times(matrix: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
-    """A sparse matrix times a dense one, in float32, on the compiled kernel."""
-    product = np.empty((matrix.shape[0], columns.shape[1]), np.float32)
-    multiply = CpuKernels().multiplier(matrix, np.float32)
-    for span in spans(columns.shape[1], LANES):
-        product[:, span] = multiply(as_panel(columns[:, span]))[:, : span.stop - span.start]
-    return product
+def times(matrix: sparse.csr_array, columns: Array) -> Array:
+    """A sparse matrix times a dense one, in float32, on the kernels of the latter's device."""
+    kernels = kernels_of(columns)
+    return kernels.by_panels(
+        kernels.multiplier(matrix, np.float32), as_type(columns, "float32"), matrix.shape[0]
+    )
 
 
-def ridge_weights(profiles: sparse.csr_array, targets: np.ndarray, penalty: float, steps: int) -> np.ndarray:
-    """Features by terms: the ridge regression of genes-by-terms targets on genes-by-features profiles.
+class SparseRidge:
+    """A ridge regression on genes-by-features profiles, solved in the dual, where the unknowns are genes."""
 
-    It is solved in the dual, where the unknowns are genes.
-    """
-    forward, backward = (CpuKernels().multiplier(matrix, np.float32) for matrix in (profiles, profiles.T))
+    def __init__(self, profiles: sparse.csr_array, penalty: float, steps: int) -> None:
+        self._matrices = profiles, sparse.csr_array(profiles.T)
+        self._penalty, self._steps = penalty, steps
 
-    def system(dual: np.ndarray) -> np.ndarray:
-        image = forward(backward(dual))
-        image += penalty * dual
-        return image
+    def coefficients(self, targets: Array) -> Array:
+        """Features by terms, from genes by terms."""
+        kernels = kernels_of(targets)
+        forward, backward = (kernels.multiplier(matrix, np.float32) for matrix in self._matrices)
 
-    weights = np.empty((profiles.shape[1], targets.shape[1]), np.float32)
-    for span in spans(targets.shape[1], LANES):
-        dual = conjugate_gradients(system, as_panel(targets[:, span]), steps)
-        weights[:, span] = backward(dual)[:, : span.stop - span.start]
-    return weights
+        def system(dual: Array) -> Array:
+            image = forward(backward(dual))
+            image += self._penalty * dual
+            return image
+
+        def solve(panel: Array) -> Array:
+            return backward(conjugate_gradients(system, panel, self._steps))
+
+        return kernels.by_panels(solve, as_type(targets, "float32"), self._matrices[0].shape[1])
 
 
 def logistic_regression(
@@ -100,10 +102,3 @@ def logistic_regression(
             break
         best = reached
     return coefficients
-
-
-def as_panel(columns: np.ndarray) -> np.ndarray:
-    """Up to `LANES` columns, in the shape that the compiled kernels take."""
-    panel = CpuKernels().panel(len(columns), columns.shape[1], np.float32)
-    panel[:, : columns.shape[1]] = columns
-    return panel

@@ -58,8 +58,7 @@ def _advance(
 
 
 @kernel
-def subtract_loops(walked: np.ndarray, loops: np.ndarray, panel: np.ndarray, rounding: float) -> None:
-    """`walked -= loops[:, None] * panel`, with exactly 0 where only relative `rounding` is left."""
+def _subtract_loops(walked: np.ndarray, loops: np.ndarray, panel: np.ndarray, rounding: float) -> None:
     for row in np.flatnonzero(loops):
         for lane in range(LANES):
             own = loops[row] * panel[row, lane]
@@ -68,7 +67,13 @@ def subtract_loops(walked: np.ndarray, loops: np.ndarray, panel: np.ndarray, rou
 
 
 class CpuKernels:
-    """What the solver asks of a device. Arrays on this one are numpy's."""
+    """What the solvers and the models ask of a device. Arrays on this one are numpy's.
+
+    Attributes:
+        values_at_once: How many values a formula should take at a time. Here they must stay in cache.
+    """
+
+    values_at_once = 2**17
 
     def holds(self, size: int) -> bool:
         """Whether so many bytes can stay on the device while it solves."""
@@ -127,6 +132,23 @@ class CpuKernels:
             For each column, the L1 norm of `stepped - current`. `walked` may be overwritten.
         """
         return _advance(walked, loops, start, current, previous, momentum)
+
+    def subtract_loops(self, walked: Any, loops: np.ndarray, panel: Any, rounding: float) -> None:
+        """`walked -= loops[:, None] * panel`, with exactly 0 where only relative `rounding` is left."""
+        _subtract_loops(walked, loops, panel, rounding)
+
+    def by_panels(self, function: Callable[[Any], Any], columns: Any, rows: int) -> Any:
+        """Apply a function that treats each column of a panel alone, and gives `rows` rows, to columns."""
+        result = np.empty((rows, columns.shape[1]), columns.dtype)
+
+        def work(span: slice) -> None:
+            width = span.stop - span.start
+            panel = aligned_empty((len(columns), LANES), columns.dtype)
+            panel[:, :width], panel[:, width:] = columns[:, span], 0
+            result[:, span] = function(panel)[:, :width]
+
+        on_all_cores(work, spans(columns.shape[1], LANES))
+        return result
 
     def in_panels(self, work: Callable[[slice], None], columns: int, column_bytes: int) -> None:
         """Call `work` on spans that cover `columns` and fit the device, given the size of one column."""

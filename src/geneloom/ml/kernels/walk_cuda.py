@@ -1,5 +1,6 @@
 """Sparse products and walk steps on an NVIDIA GPU, in torch operations that also run on CPU tensors."""
 
+import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,6 +21,9 @@ _WIDEST_PANEL = 512
 # While one thread copies a result into fresh memory, which takes longer than solving, others solve.
 _SOLVES_AT_ONCE = 4
 
+# A sparse matrix goes to the card once, and stays there for as long as the host keeps it.
+_multipliers: dict[tuple[int, np.dtype, str], Callable[[torch.Tensor], torch.Tensor]] = {}
+
 
 def spare_bytes(device: str) -> int:
     """Memory that one piece of work may take: half of what is free, counting torch's idle cache."""
@@ -31,6 +35,8 @@ def spare_bytes(device: str) -> int:
 
 class TorchKernels:
     """As `walk_cpu.CpuKernels`, whose methods say what each must do."""
+
+    values_at_once = 2**23
 
     def __init__(self, device: str) -> None:
         self.device = device
@@ -59,6 +65,13 @@ class TorchKernels:
         return torch.zeros((rows, width), dtype=getattr(torch, np.dtype(dtype).name), device=self.device)
 
     def multiplier(self, factor: Any, dtype: Any) -> Callable[[torch.Tensor], torch.Tensor]:
+        key = (id(factor), np.dtype(dtype), self.device)
+        if key not in _multipliers:
+            _multipliers[key] = self._multiplier(factor, dtype)
+            weakref.finalize(factor, _multipliers.pop, key, None)
+        return _multipliers[key]
+
+    def _multiplier(self, factor: Any, dtype: Any) -> Callable[[torch.Tensor], torch.Tensor]:
         factor = factor.tocsr().astype(dtype)
         is_hub = np.diff(factor.indptr) > _TERMS_PER_SUM
         if not is_hub.any():
@@ -91,6 +104,14 @@ class TorchKernels:
         stepped = walked.addcmul_(loops[:, None], current, value=-1).add_(start)
         previous.lerp_(stepped, momentum)
         return self.fetch(torch.linalg.vector_norm(stepped.sub_(current), 1, dim=0))
+
+    def subtract_loops(self, walked: Any, loops: np.ndarray, panel: Any, rounding: float) -> None:
+        own = self.put(loops)[:, None] * panel
+        walked.sub_(own).masked_fill_(walked.abs() <= own.abs_().mul_(rounding), 0)
+
+    def by_panels(self, function: Callable[[Any], Any], columns: Any, rows: int) -> Any:
+        parts = [function(panel.contiguous()) for panel in columns.split(_WIDEST_PANEL, dim=1)]
+        return parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
 
     def in_panels(self, work: Callable[[slice], None], columns: int, column_bytes: int) -> None:
         fitting = spare_bytes(self.device) // (_SOLVES_AT_ONCE * _PANELS_IN_A_SOLVE * column_bytes)

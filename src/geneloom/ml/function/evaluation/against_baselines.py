@@ -23,6 +23,7 @@ def against_baselines(
     masks: Mapping[str, list[np.ndarray]],
     networks: Mapping[str, NormalisedLayer],
     seed: int,
+    device: str,
 ) -> tuple[dict[str, dict[str, Any]], pd.DataFrame]:
     """Summaries by split and model, and the table of metrics.tsv, for the splits that `masks` has."""
     truth, groups = labels.matrix[labels.known], evidence.groups[labels.known]
@@ -37,7 +38,7 @@ def against_baselines(
             tables[split].append(keys.join(table))
 
     record(model, [held_out[split] for split in masks])
-    for name, baseline in build_baselines(list(networks.values()), len(evidence.genes), seed).items():
+    for name, baseline in build_baselines(list(networks.values()), len(evidence.genes), seed, device).items():
         record(name, [s.scores for s in cross_fit(baseline, evidence, labels, list(masks.values()), name)])
     return summaries, pd.concat([table for split in masks for table in tables[split]])
 

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add, iadd
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import nnls
 
+from geneloom.ml.arrays import Array, as_type, to_numpy
+from geneloom.ml.function.evaluation.crossfit import kernels_for_folds
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.models import Model
-from geneloom.ml.function.solve import Product, as_panel, conjugate_gradients
+from geneloom.ml.function.solve import Product, conjugate_gradients
 from geneloom.ml.function.views import inverse, rescaled
 from geneloom.ml.kernels.compiled import spans
 from geneloom.ml.kernels.lanes import LANES
-from geneloom.ml.kernels.walk_cpu import CpuKernels
 from geneloom.ml.layer import Layer
 
 _WEIGHING_TERMS = 128
@@ -35,7 +37,7 @@ class NormalisedLayer:
         self.directions = [_between(scale, direction) for direction in directions]
         self.degree = np.sum([direction.degree for direction in self.directions], axis=0)
 
-    def __matmul__(self, columns: np.ndarray) -> np.ndarray:
+    def __matmul__(self, columns: Array) -> Array:
         return reduce(iadd, (direction @ columns for direction in self.directions))
 
 
@@ -84,8 +86,10 @@ class LabelPropagation:
     normalised Laplacian of the weighted sum, and y is centred so that unknown genes start at 0.
     """
 
-    def __init__(self, networks: Sequence[NormalisedLayer], genes: int, seed: int) -> None:
-        self._networks = networks
+    def __init__(
+        self, networks: Sequence[NormalisedLayer], genes: int, seed: int, device: str = "auto"
+    ) -> None:
+        self._networks, self._kernels = networks, kernels_for_folds(device, genes)
         # Random probes estimate the inner products of networks that are never multiplied out.
         probes = np.random.default_rng(seed).choice(np.array([-1, 1], np.float32), (genes, _PROBES))
         images = np.array([(network @ probes).ravel() for network in networks]).reshape(-1, probes.size)
@@ -98,25 +102,31 @@ class LabelPropagation:
         if not self._networks:
             return scores
 
-        def centred(terms: slice) -> np.ndarray:
-            return (labels.matrix[:, terms].toarray() - frequencies[terms]) * labels.known[:, None]
+        kernels, by_term = self._kernels, labels.matrix.tocsc()
+        known, rows = kernels.put(labels.known[:, None]), kernels.put(genes)
+
+        def centred(terms: slice) -> Array:
+            truth = as_type(kernels.put(by_term[:, terms].toarray(order="C")), "float32")
+            return (truth - kernels.put(frequencies[terms])) * known
 
         sample = centred(slice(None, None, -(-len(frequencies) // _WEIGHING_TERMS)))
-        system = _smoothing_system(self._networks, self._weights(sample))
-        for terms in spans(len(frequencies), LANES):
-            smoothed = conjugate_gradients(system, as_panel(centred(terms)), _PROPAGATION_STEPS)
-            scores[:, terms] += smoothed[genes, : terms.stop - terms.start]
+        system = _smoothing_system(self._networks, self._weights(sample), kernels)
+        solve = partial(conjugate_gradients, system, steps=_PROPAGATION_STEPS)
+        for terms in spans(len(frequencies), LANES * max(kernels.values_at_once // (LANES * len(known)), 1)):
+            scores[:, terms] += to_numpy(kernels.by_panels(solve, centred(terms), len(known))[rows])
         return scores
 
-    def _weights(self, targets: np.ndarray) -> np.ndarray:
-        agreement = np.array([np.vdot(targets, network @ targets) for network in self._networks], float)
+    def _weights(self, targets: Array) -> np.ndarray:
+        agreement = np.array(
+            [float(targets.ravel() @ (network @ targets).ravel()) for network in self._networks]
+        )
         jitter = 1e-6 * (self._overlaps.max() + 1) * np.eye(len(agreement))
         root = np.linalg.cholesky(self._overlaps + jitter)
         weights = nnls(root.T, np.linalg.solve(root, agreement))[0]
         return weights / weights.max() if weights.any() else np.ones(len(weights))
 
 
-def _smoothing_system(networks: Sequence[NormalisedLayer], weights: np.ndarray) -> Product:
+def _smoothing_system(networks: Sequence[NormalisedLayer], weights: np.ndarray, kernels: Any) -> Product:
     """The product of I + L with a panel."""
     scale = inverse(weights @ [network.degree for network in networks], 0.5)
     layers = [
@@ -128,10 +138,12 @@ def _smoothing_system(networks: Sequence[NormalisedLayer], weights: np.ndarray) 
     chains = [layer.factors for layer in layers if len(layer.factors) > 1]
     if direct := [layer.factors[0] for layer in layers if len(layer.factors) == 1]:
         chains.append((reduce(add, direct),))
-    walks = [[CpuKernels().multiplier(factor, np.float32) for factor in reversed(chain)] for chain in chains]
-    diagonal = (2 + np.sum([layer.diagonal for layer in layers], axis=0)).astype(np.float32)[:, None]
+    walks = [[kernels.multiplier(factor, np.float32) for factor in reversed(chain)] for chain in chains]
+    diagonal = kernels.put(
+        (2 + np.sum([layer.diagonal for layer in layers], axis=0)).astype(np.float32)[:, None]
+    )
 
-    def system(panel: np.ndarray) -> np.ndarray:
+    def system(panel: Array) -> Array:
         image = diagonal * panel
         for hops in walks:
             image -= reduce(lambda reached, hop: hop(reached), hops, panel)
@@ -148,13 +160,15 @@ def _between(scale: np.ndarray, layer: Layer) -> Layer:
     return replace(layer, factors=tuple(factors))
 
 
-def build_baselines(networks: Sequence[NormalisedLayer], genes: int, seed: int) -> dict[str, Model]:
+def build_baselines(
+    networks: Sequence[NormalisedLayer], genes: int, seed: int, device: str = "auto"
+) -> dict[str, Model]:
     """The baselines by name."""
     return {
         "term-frequency": TermFrequency(),
         "degree": Degree(networks, genes),
         "neighbour-voting": NeighbourVoting(networks),
-        "label-propagation": LabelPropagation(networks, genes, seed),
+        "label-propagation": LabelPropagation(networks, genes, seed, device),
     }
 
 

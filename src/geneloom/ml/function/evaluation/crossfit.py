@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import sparse
@@ -12,9 +12,12 @@ from scipy import sparse
 from geneloom.ml.function.hierarchy import under_ancestors
 from geneloom.ml.function.inputs import Evidence, Labels, Scored
 from geneloom.ml.function.models import Model
-from geneloom.ml.parallel import parallel_map
+from geneloom.ml.parallel import MAX_WORKERS, parallel_map
+from geneloom.ml.walk import kernels_on
 
 _FIT_BYTES_PER_GENE = 10_000
+# What a fit holds on a GPU whatever the number of genes: the arrays of the pairs that it scores at once.
+_FIT_BYTES_ON_CARD = 2**28
 
 
 @runtime_checkable
@@ -25,6 +28,11 @@ class Explaining(Protocol):
 
     def explain(self, labels: Labels, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What `score` gives, and genes by sources by terms of log-odds in int8 `contributions.STEP`s."""
+
+
+def kernels_for_folds(device: str, genes: int) -> Any:
+    """The kernels of `device` if it can hold the fits that `cross_fit` runs at once, else the CPU's."""
+    return kernels_on(device, MAX_WORKERS * (_FIT_BYTES_PER_GENE * genes + _FIT_BYTES_ON_CARD))
 
 
 def cross_fit(

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, log_expit
+from scipy.special import log_expit
 
+from geneloom.ml.arrays import Array, expit, library, like
 from geneloom.ml.function.inputs import Evidence, Labels
-from geneloom.ml.function.solve import logistic_regression
+from geneloom.ml.function.solve import logistic_regression, times
 from geneloom.ml.function.views import View, inverse, positive_mean, rescaled
 
 # Thousands of pairs settle the two coefficients; the penalty only matters in a tiny study.
@@ -33,19 +34,21 @@ class TermCompetition:
     @classmethod
     def fit(cls, held_out: Sequence[tuple[np.ndarray, np.ndarray]]) -> TermCompetition:
         """From pairs of genes-by-terms log-odds and truths."""
-        design = np.vstack([cls._design(log_odds).reshape(-1, 2) for log_odds, _ in held_out])
+        others = np.concatenate([cls._other_terms(log_odds) for log_odds, _ in held_out], axis=None)
+        design = np.column_stack([others, np.ones_like(others)])
         log_odds, truth = (np.concatenate(arrays, axis=None) for arrays in zip(*held_out, strict=True))
         return cls(logistic_regression(design, truth, log_odds, _PENALTY))
 
-    def applied(self, log_odds: np.ndarray) -> np.ndarray:
+    def applied(self, log_odds: Array) -> Array:
         """Corrected genes-by-terms log-odds."""
-        return log_odds + self._design(log_odds) @ self.coefficients
+        slope, intercept = self.coefficients.tolist()
+        return log_odds + slope * self._other_terms(log_odds) + intercept
 
     @staticmethod
-    def _design(log_odds: np.ndarray) -> np.ndarray:
+    def _other_terms(log_odds: Array) -> Array:
+        """The log of how many other terms the gene is expected to have."""
         likely = expit(log_odds)
-        others = np.log(likely.sum(axis=1, keepdims=True) - likely + _MIN_COMPETITION)
-        return np.stack([others, np.ones_like(others)], axis=-1)
+        return library(likely).log(likely.sum(axis=1, keepdims=True) - likely + _MIN_COMPETITION)
 
 
 class RelatedTerms:
@@ -65,11 +68,11 @@ class RelatedTerms:
         self._related = rescaled(relations, sizes * inverse(total), inverse(sizes))
         self._weights = (_RELATED_WEIGHT * total / (total + 1)).astype(np.float32)
 
-    def applied(self, scores: np.ndarray) -> np.ndarray:
+    def applied(self, scores: Array) -> Array:
         """Corrected probabilities, for genes by all terms."""
-        scores = np.maximum(scores, 1e-12)
-        related = np.clip((self._related @ scores.T).T, 1e-12, 1)
-        return scores * np.exp((1 - np.sqrt(scores)) * self._weights * np.log(related / scores))
+        xp, scores = library(scores), scores.clip(1e-12)
+        related = times(self._related, scores.T).T.clip(1e-12, 1)
+        return scores * xp.exp((1 - xp.sqrt(scores)) * like(self._weights, scores) * xp.log(related / scores))
 
 
 class StudyBias:
@@ -94,7 +97,9 @@ class StudyBias:
         usual = np.quantile(log_known[known], _USUAL_QUANTILE)
         self._log_ratio = np.minimum(log_known - usual, 0).astype(np.float32)
 
-    def applied(self, scores: np.ndarray, genes: np.ndarray) -> np.ndarray:
+    def applied(self, scores: Array, genes: np.ndarray) -> Array:
         """Corrected probabilities, for `genes` by terms."""
         fading = (1 - scores) * _BIAS_HALF_SCORE / (_BIAS_HALF_SCORE + scores)
-        return scores * np.exp(_BIAS_WEIGHT * self._log_ratio[genes, None] * fading)
+        return scores * library(scores).exp(
+            _BIAS_WEIGHT * like(self._log_ratio[genes, None], scores) * fading
+        )

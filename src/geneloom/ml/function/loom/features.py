@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from geneloom.ml.arrays import Array, as_type, library, like, to_numpy
+
 
 @dataclass
 class Features:
-    """The inputs for some genes and terms.
+    """The inputs for some genes and terms, all on one device.
 
     Attributes:
         pairs: Arrays of genes by terms, each 0 where it has no evidence.
@@ -21,19 +23,19 @@ class Features:
             `pairs` of each layer's part.
     """
 
-    frequencies: np.ndarray
-    genes: list[np.ndarray]
-    pairs: list[np.ndarray] = field(default_factory=list)
+    frequencies: Array
+    genes: list[Array]
+    pairs: list[Array] = field(default_factory=list)
     sources: dict[int, int] = field(default_factory=dict)
     combined: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
-    def add(self, source: int, values: np.ndarray) -> int:
+    def add(self, source: int, values: Array) -> int:
         """Append one layer's feature, and give its position."""
         self.sources[len(self.pairs)] = source
         self.pairs.append(values)
         return len(self.pairs) - 1
 
-    def add_combined(self, parts: Sequence[int], *features: np.ndarray) -> None:
+    def add_combined(self, parts: Sequence[int], *features: Array) -> None:
         """Append features that are made of those at the positions `parts`."""
         for values in features:
             self.combined[len(self.pairs)] = tuple(parts)
@@ -44,18 +46,24 @@ class Features:
         return replace(self, genes=[v[genes] for v in self.genes], pairs=[v[genes] for v in self.pairs])
 
     def inputs(self, genes: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """Pairs by features: the pair's own, then its gene's, then its term's."""
+        """Pairs by features, on the host: the pair's own, then its gene's, then its term's."""
+        xp, genes, terms = (
+            library(self.frequencies),
+            like(genes, self.frequencies),
+            like(terms, self.frequencies),
+        )
         columns = [v[genes, terms] for v in self.pairs] + [v[genes] for v in self.genes]
-        return np.array([*columns, *np.log(self.frequencies[:, terms])], np.float32).T
+        return to_numpy(as_type(xp.stack([*columns, *xp.log(self.frequencies[:, terms])]), "float32")).T
 
-    def by_source(self, added: np.ndarray, sources: int) -> np.ndarray:
+    def by_source(self, added: Array, sources: int) -> Array:
         """Sum features by genes by terms of log-odds by source; a combined one is split by its parts."""
-        totals = np.zeros((sources, *added.shape[1:]), np.float32)
+        xp = library(added)
+        totals = xp.zeros((sources, *added.shape[1:]), dtype=added.dtype, device=added.device)
         for feature, source in self.sources.items():
             totals[source] += added[feature]
         for parts in dict.fromkeys(self.combined.values()):
-            joint = added[[feature for feature, its in self.combined.items() if its == parts]].sum(axis=0)
-            sizes = np.abs([self.pairs[part] for part in parts]) + np.float32(1e-9)
+            joint = sum(added[feature] for feature, its in self.combined.items() if its == parts)
+            sizes = abs(xp.stack([self.pairs[part] for part in parts])) + 1e-9
             for part, share in zip(parts, sizes * (joint / sizes.sum(axis=0)), strict=True):
                 totals[self.sources[part]] += share
         return totals

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from geneloom.ml.arrays import Array, as_type, to_numpy
 from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.views import View, inverse, per_voter, rescaled
@@ -29,19 +30,30 @@ class Fusion:
     profiles: list[sparse.csr_array]
 
 
-def fuse(views: Sequence[View], labels: Labels, terms: np.ndarray, half: np.ndarray) -> Fusion:
-    """Weigh each view by how well its votes predict `terms` from the mask `half` to the rest, and back."""
+def fuse(
+    views: Sequence[View],
+    labels: Labels,
+    terms: np.ndarray,
+    half: np.ndarray,
+    put: Callable[[np.ndarray], Array] = np.asarray,
+) -> Fusion:
+    """Weigh each view by how well its votes predict `terms` from the mask `half` to the rest, and back.
+
+    The votes are counted on the device to which `put` takes an array.
+    """
     truth = labels.matrix[:, terms]
     sides = [labels.known & half, labels.known & ~half]
-    weighted_labels = [truth.multiply(side[:, None]).astype(np.float32).toarray() for side in sides]
+    # The last column counts the voters.
+    ballots = [put(np.column_stack([truth.toarray(), side]) & side[:, None]) for side in sides]
+    ballots = [as_type(side, "float32") for side in ballots]
     tested = [np.flatnonzero(side) for side in reversed(sides)]
     answers = truth[np.concatenate(tested)]
 
     def precision(view: View) -> float:
-        shares = [
-            (view.votes @ side_labels)[genes] * per_voter(view.votes @ side)[genes, None]
-            for side_labels, side, genes in zip(weighted_labels, sides, tested, strict=True)
-        ]
+        shares = []
+        for side, genes in zip(ballots, tested, strict=True):
+            votes = view.votes @ side
+            shares.append(to_numpy(votes[genes, :-1]) * per_voter(to_numpy(votes[:, -1]))[genes, None])
         return mean_ap(np.vstack(shares), answers)
 
     by_chance = answers.nnz / max(np.prod(answers.shape), 1)

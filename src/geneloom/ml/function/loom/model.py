@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import expit
 
+from geneloom.ml.arrays import as_type, expit, to_numpy
 from geneloom.ml.function.contributions import STEP
+from geneloom.ml.function.evaluation.crossfit import kernels_for_folds
 from geneloom.ml.function.evaluation.folds import assign_folds
 from geneloom.ml.function.inputs import Evidence, Labels, Scored
 from geneloom.ml.function.loom.corrections import RelatedTerms, StudyBias, TermCompetition
@@ -15,14 +16,14 @@ from geneloom.ml.function.loom.family import add_family_transfer
 from geneloom.ml.function.loom.feature_builder import FeatureBuilder
 from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.fusion import Fusion, fuse
-from geneloom.ml.function.loom.stacker import Examples, Stacker
+from geneloom.ml.function.loom.stacker import MEMBERS, WIDTH, Examples, Stacker
 from geneloom.ml.function.models import Description
 from geneloom.ml.function.views import build_views
 from geneloom.ml.kernels.compiled import spans
+from geneloom.ml.kernels.lanes import LANES
 
 # With the column that counts the voters, a block fills four panels of the sparse kernels.
 _TERMS_AT_ONCE = 127
-_PAIRS_AT_ONCE, _GENES_AT_ONCE = 2048, 256
 # Inner folds build features for about this many gene-term pairs in all, which bounds the time of a fit.
 # So small studies get more of them.
 _TRAINING_PAIRS, _TRAINING_FOLD_LIMITS = 24_000_000, (2, 20)
@@ -34,10 +35,14 @@ _COMPETITION_GENES = 300
 
 
 class LoomModel:
-    """The default function model; docs/methods/loom.md describes it. It runs on the CPU on any `device`."""
+    """The default function model; docs/methods/loom.md describes it.
+
+    Features are built and scored on `device`. The network is so small that it trains on the CPU.
+    """
 
     def __init__(self, evidence: Evidence, *, seed: int = 0, device: str = "auto") -> None:
         self._evidence, self._seed = evidence, seed
+        self._kernels = kernels_for_folds(device, len(evidence.genes))
         self._views = build_views(evidence.layers)
         self.sources = [*evidence.layers, *evidence.transfers]
         # Terms are interleaved, so that each block is a fair sample of them all.
@@ -64,25 +69,27 @@ class LoomModel:
 
     def explain(self, labels: Labels, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What `score` gives, and genes by `sources` by terms of the log-odds added, in int8 `STEP`s."""
-        rng = np.random.default_rng(self._seed)
-        fusion = fuse(self._views, labels, self._blocks[0], self._folds(2, rng) == 0)
+        rng, kernels = np.random.default_rng(self._seed), self._kernels
+        fusion = fuse(self._views, labels, self._blocks[0], self._folds(2, rng) == 0, kernels.put)
         stacker, competition = self._train(labels, fusion, rng)
 
-        builder = FeatureBuilder(self._evidence, self._views, fusion, labels, genes)
+        builder = FeatureBuilder(self._evidence, self._views, fusion, labels, genes, kernels.put)
         scores = np.empty((len(genes), len(self._evidence.terms)), np.float32)
         steps = np.empty((len(genes), len(self.sources), scores.shape[1]), np.int8)
         for terms in self._blocks:
             features = builder.build(terms)
-            for span in spans(len(genes), _PAIRS_AT_ONCE // len(terms)):
+            # A slice copies several times faster than the positions that it stands for.
+            columns = slice(terms[0], None, len(self._blocks))
+            for span in spans(len(genes), max(kernels.values_at_once // (MEMBERS * WIDTH * len(terms)), 1)):
                 few = features.of(span)
                 log_odds, added = stacker.log_odds(few)
-                scores[span, terms] = expit(competition.applied(log_odds))
-                by_source = few.by_source(added, len(self.sources)).swapaxes(0, 1)
-                steps[span, :, terms] = np.rint(by_source / STEP).clip(-127, 127)
+                scores[span, columns] = to_numpy(expit(competition.applied(log_odds)))
+                by_source = (few.by_source(added, len(self.sources)) / STEP).round().clip(-127, 127)
+                steps[span, :, columns] = to_numpy(as_type(by_source, "int8")).swapaxes(0, 1)
             del features, few  # Or two blocks' features would be in memory at once.
         related, bias = RelatedTerms(labels), StudyBias(self._evidence, self._views, labels.known)
-        for span in spans(len(genes), _GENES_AT_ONCE):
-            scores[span] = bias.applied(related.applied(scores[span]), genes[span])
+        for span in spans(len(genes), max(kernels.values_at_once // scores.shape[1], LANES)):
+            scores[span] = to_numpy(bias.applied(related.applied(kernels.put(scores[span])), genes[span]))
         return scores, steps
 
     def _train(
@@ -92,7 +99,7 @@ class LoomModel:
         for turn, hidden in enumerate(self._inner_folds(labels, rng)):
             genes, terms = np.flatnonzero(hidden), self._blocks[turn % len(self._blocks)]
             features = FeatureBuilder(
-                self._evidence, self._views, fusion, labels.hiding(hidden), genes
+                self._evidence, self._views, fusion, labels.hiding(hidden), genes, self._kernels.put
             ).build(terms)
             truth = labels.matrix[genes][:, terms].toarray()
             samples.append(_sample(features, truth, rng))
@@ -100,7 +107,7 @@ class LoomModel:
             whole_genes.append((features.of(few), truth[few]))
         stacker = Stacker.fit(Examples(*map(np.concatenate, zip(*samples, strict=True))), rng)
         return stacker, TermCompetition.fit(
-            [(stacker.log_odds(features)[0], truth) for features, truth in whole_genes]
+            [(to_numpy(stacker.log_odds(features)[0]), truth) for features, truth in whole_genes]
         )
 
     def _inner_folds(self, labels: Labels, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -120,10 +127,10 @@ class LoomModel:
 
 def _sample(features: Features, truth: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     """The fields of `Examples`. False pairs are kept the more often, the more they look like true ones."""
-    frequencies = features.frequencies[0]
+    frequencies = to_numpy(features.frequencies[0])
     largest_feature = np.zeros(truth.shape, np.float32)
     for feature in features.combined or features.sources:
-        np.maximum(largest_feature, features.pairs[feature], out=largest_feature)
+        np.maximum(largest_feature, to_numpy(features.pairs[feature]), out=largest_feature)
     sampling_rates = (
         _MIN_SAMPLING_RATE + _RATE_PER_FREQUENCY * frequencies + _RATE_PER_FEATURE * largest_feature**4
     )

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from geneloom.ml.arrays import Array, library, like
 from geneloom.ml.function.loom.features import Features
 
 # An ensemble of narrow networks trains side by side, and their mean is one wide network. The sizes and the
@@ -80,26 +81,33 @@ class Stacker:
         weights[np.ptp(examples.inputs, axis=0) == 0] = 0
         return cls(weights, hidden[-1] - mean @ weights, output / MEMBERS, float(intercepts.mean()))
 
-    def log_odds(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+    def log_odds(self, features: Features) -> tuple[Array, Array]:
         """Genes by terms of log-odds, and pair features by genes by terms of what each added to them.
 
         The additions are integrated gradients (Sundararajan et al. 2017), which are exact for this
         network: they sum to the change from the log-odds with all pair features at 0.
         """
-        pairs = np.array(features.pairs, np.float32).reshape(len(features.pairs), -1)
-        for_pairs, for_genes, for_terms = np.split(self.weights, [len(pairs), -len(features.frequencies)])
-        by_gene = np.array(features.genes, np.float32).T @ for_genes
-        by_term = np.log(features.frequencies).T @ for_terms + self.bias
+        xp = library(features.frequencies)
+        pairs = xp.stack(features.pairs).reshape(len(features.pairs), -1)
+        parts = np.split(self.weights, [len(pairs), -len(features.frequencies)])
+        for_pairs, for_genes, for_terms, bias, output = (
+            like(part, pairs) for part in (*parts, self.bias, self.output)
+        )
+        by_gene = xp.stack(features.genes).T @ for_genes
+        by_term = xp.log(features.frequencies).T @ for_terms + bias
         shape = (len(by_gene), len(by_term))
-        baseline = (by_gene[:, None] + by_term).reshape(-1, len(self.bias))
-        active = pairs.T @ for_pairs
-        active += baseline
-        push = active - baseline
-        np.maximum(active, 0, out=active)
-        slope = active - np.maximum(baseline, 0, out=baseline)
-        slope /= push + np.float32(1e-20)
-        added = (for_pairs * self.output) @ slope.T * pairs
-        return (active @ self.output + self.intercept).reshape(shape), added.reshape(-1, *shape)
+        baseline = (by_gene[:, None] + by_term).reshape(-1, len(bias))
+        push = pairs.T @ for_pairs
+        active = push + baseline
+        # What rounding left of the push, so that a unit which is active at both ends has a slope of 1.
+        xp.subtract(active, baseline, out=push)
+        push += 1e-20
+        xp.clip(active, 0, None, out=active)
+        slope = xp.subtract(active, xp.clip(baseline, 0, None, out=baseline), out=baseline)
+        slope /= push
+        added = (for_pairs * output) @ slope.T
+        added *= pairs
+        return (active @ output + self.intercept).reshape(shape), added.reshape(-1, *shape)
 
 
 def named_parts(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
