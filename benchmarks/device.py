@@ -1,6 +1,6 @@
 """Check and time on a GPU everything that can run on one. It needs no Neo4j and no data.
 
-    python benchmarks/device.py [--device cuda] [--genes 34000]
+    python benchmarks/device.py [--device cuda] [--genes 34000] [--weights FOLDER]
 
 Each result is compared with the CPU's, and the command fails at the first that differs. Inputs are
 simulated. Times include the copies to and from the card. `--device cpu` tries the command itself.
@@ -9,11 +9,13 @@ simulated. Times include the copies to and from the card. `--device cpu` tries t
 import argparse
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import ncnn
 import numpy as np
 import torch
 from scipy import sparse
+from sklearn.preprocessing import normalize
 from timing import seconds
 
 from geneloom.errors import InputError
@@ -23,6 +25,8 @@ from geneloom.ml.function.evaluation.metrics import mean_ap
 from geneloom.ml.function.inputs import Evidence, Labels
 from geneloom.ml.function.models import build_model
 from geneloom.ml.pagerank import L1_ERROR
+from geneloom.ml.sequence.esm import Esm2
+from geneloom.ml.sequence.weights import fetch_model
 
 
 def hub_layer(genes: int, directed: bool) -> Layer:
@@ -77,12 +81,47 @@ def compare_networks(genes: int, device: str) -> None:
     evidence = Evidence(ids, terms, parents, ids, {}, embeddings={"simulated": features.astype(np.float32)})
     labels = Labels(sparse.csr_array(function[:, None] == terms), np.ones(genes, bool))
 
-    def precision(model: str, device: str) -> float:
-        scores = build_model(model, evidence, device=device).score(labels.hiding(held_out), ids[held_out])
-        return mean_ap(scores, labels.matrix[ids[held_out]])
-
     for model in "dnn", "dnn-large":
-        compare(model, partial(precision, model), lambda cpu, other: abs(cpu - other) < 0.05, device)
+        work = partial(held_out_ap, model, evidence, labels, held_out)
+        compare(model, work, lambda cpu, other: abs(cpu - other) < 0.05, device)
+
+
+def compare_loom(genes: int, device: str) -> None:
+    """Rounding sends the training of loom's network another way, so it must agree in average precision."""
+    rng, ids, terms = np.random.default_rng(0), np.arange(genes), np.arange(500)
+    function, held_out = rng.integers(len(terms), size=genes), ids % 5 == 0
+    # A gene is in ten articles, each of them about its function with a chance of a quarter.
+    cited = ids.repeat(10)
+    topics = np.where(rng.random(len(cited)) < 0.25, function[cited], rng.choice(terms, len(cited)))
+    articles = topics * 40 + rng.integers(40, size=len(cited))
+    citations = sparse.csr_array((np.ones(len(cited), np.float32), (cited, articles)))
+    axes = (ids.astype(str), np.arange(citations.shape[1]).astype(str), ids.astype(str))
+    layers = {
+        "literature": Layer("literature", (citations, sparse.csr_array(citations.T)), axes, symmetric=True),
+        "noise": hub_layer(genes, directed=True),
+    }
+    evidence = Evidence(ids, terms, sparse.csr_array((len(terms),) * 2, dtype=bool), ids, layers)
+    labels = Labels(sparse.csr_array(function[:, None] == terms), np.ones(genes, bool))
+    work = partial(held_out_ap, "loom", evidence, labels, held_out)
+    compare("loom, one fit of 500 terms", work, lambda cpu, other: abs(cpu - other) < 0.01, device)
+
+
+def held_out_ap(model: str, evidence: Evidence, labels: Labels, held_out: np.ndarray, device: str) -> float:
+    genes = np.flatnonzero(held_out)
+    scores = build_model(model, evidence, device=device).score(labels.hiding(held_out), genes)
+    return mean_ap(scores, labels.matrix[genes])
+
+
+def compare_embeddings(weights: Path, device: str) -> None:
+    """The devices round differently, so each protein's embeddings must agree in their cosine."""
+    rng, residues = np.random.default_rng(0), list("ACDEFGHIKLMNPQRSTVWY")
+    proteins = ["".join(rng.choice(residues, length)) for length in rng.integers(50, 800, 200)]
+    compare(
+        "ESM-2, 200 proteins",
+        lambda device: normalize(Esm2(weights, device).embed(proteins)),
+        lambda cpu, other: (cpu * other).sum(axis=1).min() > 0.999,
+        device,
+    )
 
 
 def main() -> None:
@@ -90,6 +129,7 @@ def main() -> None:
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--genes", type=int, default=34_000)
     parser.add_argument("--width", type=int, default=9000, help="of NCNN's hidden layer")
+    parser.add_argument("--weights", type=Path, help="ESM-2's folder; by default, from the model hub")
     arguments = parser.parse_args()
     try:
         device = resolve_device(arguments.device)
@@ -102,6 +142,8 @@ def main() -> None:
     print(f"work\tcpu (s)\t{device} (s)\tratio")
     compare_kernels(arguments.genes, device)
     compare_networks(arguments.genes, device)
+    compare_loom(arguments.genes, device)
+    compare_embeddings(arguments.weights or fetch_model(), device)
     print(f"NCNN on {device}")
     graph, inputs = ncnn.hub_graph(26_545), torch.randn(ncnn.BATCH, ncnn.GENES, device=device)
     ncnn.time_layers(graph, inputs, device)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -33,6 +35,21 @@ def parallel_map(
     workers = Parallel(count, prefer="threads", return_as="generator", batch_size=1)
     with threadpool_limits(1):
         yield from track(workers(delayed(_alone)(work, item) for item in items), description, len(items))
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Result]) -> Iterator[Future[Result]]:
+    """Do `work` on a thread of its own while the block runs. Both get one BLAS thread, as in `parallel_map`.
+
+    >>> with meanwhile(lambda: 1 + 1) as other:
+    ...     pass
+    >>> other.result()
+    2
+    """
+    with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        yield future
+        future.result()
 
 
 def _alone(work: Callable[[Item], Result], item: Item) -> Result:

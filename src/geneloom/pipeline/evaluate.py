@@ -17,6 +17,7 @@ from geneloom.ml.function.assessment import Assessment, Procedure
 from geneloom.ml.function.contributions import write_contributions
 from geneloom.ml.function.evaluation.pooling import pooled, pooled_bins
 from geneloom.ml.function.transfer.assessment import TransferAssessment
+from geneloom.ml.parallel import meanwhile
 from geneloom.progress import say
 from geneloom.store import names
 from geneloom.store.records import Evaluation
@@ -44,24 +45,30 @@ def write_evaluation(
     new_organism: dict[str, Any] | None = None,
 ) -> Evaluation:
     """What `evaluate` does, once each branch is assessed; `new_organism` is that key of evaluation.json."""
-    figures, metrics = zip(*(assessment.figures() for assessment in assessments), strict=True)
+    genes = task.branches[0].evidence.genes
+    terms = _side_by_side([each.branch.evidence.terms[each.wanted] for each in assessments])
+    scored = [each.scored for each in assessments]
+
+    def write_scored() -> None:
+        _write_scores(out / names.SCORES, [each.scores for each in scored], genes, terms)
+        steps = _side_by_side([each.steps for each in scored])
+        write_contributions(out / names.CONTRIBUTIONS, steps, genes, terms, scored[0].sources)
+
+    with meanwhile(write_scored):
+        figures, metrics = zip(*(assessment.figures() for assessment in assessments), strict=True)
     content = _summary(task, procedure, assessments, figures)
     if new_organism:
         content["new_organism"] = new_organism
     if content["holdout"] is None and any(b.holdout and b.holdout.later.nnz for b in task.branches):
         say("There is no holdout in time: the later annotations add nothing to the terms of this study.")
 
-    genes = task.branches[0].evidence.genes
-    terms = _side_by_side([each.branch.evidence.terms[each.wanted] for each in assessments])
-    _write_scores(out / names.SCORES, [each.scored.scores for each in assessments], genes, terms)
-    _write_scores(out / names.EXTENSION_SCORES, [each.extension_scores for each in assessments], genes, terms)
-    steps = _side_by_side([each.scored.steps for each in assessments])
-    write_contributions(out / names.CONTRIBUTIONS, steps, genes, terms, assessments[0].scored.sources)
+    extended = [each.extension_scores for each in assessments]
+    with meanwhile(lambda: _write_scores(out / names.EXTENSION_SCORES, extended, genes, terms)):
+        lists = [rows for each in assessments for rows in _candidates(each)]
     table = pd.concat(metrics)
     order = [pd.factorize(table[column])[0] for column in ("model", "split")]
     write_tsv(out / names.METRICS, table.iloc[np.lexsort(order)])
     with replacing(out / names.CANDIDATES) as partial:
-        lists = [rows for each in assessments for rows in _candidates(each)]
         parquet.write_table(pa.concat_tables(lists, promote_options="permissive"), partial)
     write_json(out / names.EVALUATION, content)
     return content

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from geneloom.errors import InputError
 from geneloom.ml.function.evaluation.folds import assign_folds, held_out_masks
 from geneloom.ml.function.evaluation.holdout import holdout_summary, new_annotations
-from geneloom.ml.function.evaluation.metrics import Ranked, fmax, summarise, term_metrics
+from geneloom.ml.function.evaluation.metrics import Ranked, fmax, measure, term_metrics
 from geneloom.ml.function.hierarchy import under_ancestors
 from geneloom.ml.function.inputs import Labels
 
@@ -23,7 +23,7 @@ def test_auc_and_ap_match_scikit_learn_with_and_without_ties(decimals):
     table = term_metrics(scores, sparse.csr_array(truth))
     np.testing.assert_allclose(table["auc"], roc_auc_score(truth, scores, average=None))
     np.testing.assert_allclose(table["ap"], average_precision_score(truth, scores, average=None))
-    summary = summarise(scores, sparse.csr_array(truth), table)
+    summary = measure(scores, sparse.csr_array(truth))[1]
     assert np.trapezoid(summary["roc"]["tpr"], summary["roc"]["fpr"]) == pytest.approx(
         summary["auc"]["mean"], abs=0.01
     )

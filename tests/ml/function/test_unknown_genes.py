@@ -10,7 +10,7 @@ from scipy import sparse
 from geneloom.ml.function.assessment import Assessment, Procedure
 from geneloom.ml.function.bases import FAMILY
 from geneloom.ml.function.evaluation.folds import assign_folds
-from geneloom.ml.function.evaluation.metrics import mean_ap, summarise, term_metrics
+from geneloom.ml.function.evaluation.metrics import mean_ap, measure
 from geneloom.ml.function.evaluation.precision import later_shift
 from geneloom.ml.function.extension import extend
 from geneloom.ml.function.inputs import Evidence, Labels, OwnAnnotations
@@ -166,6 +166,6 @@ def test_copies_of_a_term_do_not_narrow_the_interval_of_the_mean():
 
     def interval(copies):
         own, matrix = scores.repeat(copies, axis=1), sparse.csr_array(truth.repeat(copies, axis=1))
-        return summarise(own, matrix, term_metrics(own, matrix))["ap"]
+        return measure(own, matrix)[1]["ap"]
 
     assert interval(10) == pytest.approx(interval(1))

@@ -25,6 +25,7 @@ from geneloom.ml.function.inputs import Branch, Labels, Scored
 from geneloom.ml.function.models import build_model
 from geneloom.ml.function.reasons import reasons
 from geneloom.ml.kernels.compiled import spans
+from geneloom.ml.parallel import meanwhile
 
 _GENES_AT_ONCE = 2048
 
@@ -100,36 +101,30 @@ class Assessment:
         measured = splits if validation.splits_differ else splits[:1]
         masks = {name: held_out_masks(validation.folds[name], labels) for name in measured}
         held_out = {name: self._only_wanted(validation.held_out[name]) for name in measured}
-        summaries, metrics = against_baselines(
-            evidence,
-            labels,
-            procedure.model,
-            held_out,
-            masks,
-            self._networks,
-            procedure.seed,
-            procedure.device,
-        )
+        # These two lines of work share nothing, and neither keeps every core busy.
+        with meanwhile(self._own_figures) as own:
+            summaries, metrics = against_baselines(
+                evidence,
+                labels,
+                procedure.model,
+                held_out,
+                masks,
+                self._networks,
+                procedure.seed,
+                procedure.device,
+            )
+            layers = layer_worth(evidence, labels, self.scored, self._networks, masks[procedure.split])
         linked = labels.known & (self._degree > 0)
         linked_ap = mean_ap(self.scored.scores[linked], labels.matrix[linked])
         figures = {
             "splits": {name: summaries.get(name, summaries[procedure.split]) for name in splits},
             "splits_differ": validation.splits_differ,
             "linked_ap": linked_ap if np.isfinite(linked_ap) else None,
-            "layers": layer_worth(evidence, labels, self.scored, self._networks, masks[procedure.split]),
-            "calibration": self._precision.calibration.reliability(),
+            "layers": layers,
             "holdout": self._holdout(),
             "later": self._later,
-            "extension": self._extension.test,
-            "doubts": doubts.planted_test(
-                self._probabilities,
-                self.branch.labels,
-                self.branch.evidence.parents,
-                self._specific,
-                procedure.seed,
-            ),
         }
-        return figures, metrics
+        return figures | own.result(), metrics
 
     def predictions(self) -> pd.DataFrame:
         """The listed pairs of unknown genes; genes and terms are positions."""
@@ -163,6 +158,21 @@ class Assessment:
             self._probabilities, self.branch.labels, self.branch.evidence.parents, self._specific
         )
         return table[table["term"].isin(self.wanted)]
+
+    def _own_figures(self) -> dict[str, Any]:
+        """The figures that need no baseline."""
+        branch = self.branch
+        return {
+            "calibration": self._precision.calibration.reliability(),
+            "extension": self._extension.test,
+            "doubts": doubts.planted_test(
+                self._probabilities,
+                branch.labels,
+                branch.evidence.parents,
+                self._specific,
+                self.procedure.seed,
+            ),
+        }
 
     @cached_property
     def _precision(self) -> Precision:

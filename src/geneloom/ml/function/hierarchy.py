@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from geneloom.ml.kernels.score_tables import between_bounds
+
 
 def under_ancestors(scores: np.ndarray, parents: sparse.csr_array) -> np.ndarray:
     """Genes-by-terms scores in which no term is above any of its ancestors.
@@ -13,13 +15,4 @@ def under_ancestors(scores: np.ndarray, parents: sparse.csr_array) -> np.ndarray
     >>> under_ancestors(np.array([[0.25, 0.75, 0.125]]), sparse.csr_array([[0, 0, 0], [1, 0, 0], [1, 0, 0]]))
     array([[0.5  , 0.5  , 0.125]])
     """
-    if not parents.nnz:
-        return scores
-    by_term = np.ascontiguousarray(scores.T)
-    lowered, raised = by_term.copy(), by_term.copy()
-    for child, ancestor in zip(*parents.nonzero(), strict=True):
-        np.minimum(lowered[child], by_term[ancestor], out=lowered[child])
-        np.maximum(raised[ancestor], by_term[child], out=raised[ancestor])
-    lowered += raised
-    lowered /= 2
-    return lowered.T
+    return between_bounds(scores, *parents.nonzero()) if parents.nnz else scores

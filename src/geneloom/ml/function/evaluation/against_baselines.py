@@ -11,8 +11,11 @@ import pandas as pd
 from geneloom.ml.function.contributions import STEP
 from geneloom.ml.function.evaluation.baselines import NeighbourVoting, NormalisedLayer, build_baselines
 from geneloom.ml.function.evaluation.crossfit import cross_fit
-from geneloom.ml.function.evaluation.metrics import mean_ap, summarise, term_metrics
+from geneloom.ml.function.evaluation.metrics import mean_ap, measure
 from geneloom.ml.function.inputs import Evidence, Labels, Scored
+from geneloom.ml.kernels.compiled import on_all_cores, spans
+
+_PAIRS_AT_ONCE = 2**17
 
 
 def against_baselines(
@@ -32,8 +35,7 @@ def against_baselines(
 
     def record(name: str, by_split: list[np.ndarray]) -> None:
         for split, scores in zip(masks, by_split, strict=True):
-            table = term_metrics(scores, truth, groups)
-            summaries[split][name] = summarise(scores, truth, table)
+            table, summaries[split][name] = measure(scores, truth, groups)
             keys = pd.DataFrame({"split": split, "model": name, "term": evidence.terms})
             tables[split].append(keys.join(table))
 
@@ -52,13 +54,19 @@ def layer_worth(
 ) -> list[dict[str, Any]]:
     """For each layer and transfer: what it achieves alone, and what it adds to the held-out scores."""
     known = np.flatnonzero(labels.known)
-    truth, scores = labels.matrix[known], scored.scores[known]
+    truth = labels.matrix[known]
     genes, terms = labels.matrix.nonzero()
     support = np.maximum(scored.steps[genes, :, terms], 0).sum(axis=0)
 
     def ap_without(source: int) -> float:
-        odds_ratio = np.exp(scored.steps[known, source] * np.float32(STEP))
-        return mean_ap(scores / (scores + (1 - scores) * odds_ratio), truth)
+        without = np.empty((len(known), truth.shape[1]), np.float32)
+
+        def take_out(span: slice) -> None:
+            scores, steps = scored.scores[known[span]], scored.steps[known[span], source]
+            without[span] = scores / (scores + (1 - scores) * np.exp(steps * np.float32(STEP)))
+
+        on_all_cores(take_out, spans(len(known), max(_PAIRS_AT_ONCE // truth.shape[1], 1)))
+        return mean_ap(without, truth)
 
     rows = []
     for source, name in enumerate([*evidence.layers, *evidence.transfers]):

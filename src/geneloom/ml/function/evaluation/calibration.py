@@ -11,6 +11,7 @@ from scipy.optimize import isotonic_regression
 
 from geneloom.ml.function.evaluation.metrics import ranked_terms
 from geneloom.ml.function.inputs import Evidence
+from geneloom.ml.kernels.score_tables import histograms
 
 CONFIDENT = 0.8
 """A prediction of at least this precision counts as confident."""
@@ -71,15 +72,14 @@ class Calibration:
         true_pairs = truth.nonzero()
         strata = int(np.clip(truth.nnz // _POSITIVES_PER_STRATUM, 1, _MAX_STRATA))
         borders = np.quantile(amounts[true_pairs[0]], np.arange(1, strata) / strata)
-        bins = np.searchsorted(_bin_edges(scores), scores, "right")
-        sizes = np.bincount(bins.ravel())
-        centres = np.bincount(bins.ravel(), scores.ravel()) / sizes
-        shape = (fold_of.max() + 1, strata, len(sizes))
-        bins += ((fold_of * strata + np.searchsorted(borders, amounts)) * len(sizes))[:, None]
-        pairs, hits = (
-            np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
-            for cells in (bins.ravel(), bins[true_pairs])
-        )
+        edges = _bin_edges(scores)
+        counts, sums = histograms(scores, edges)
+        centres = sums.sum(axis=0) / counts.sum(axis=0)
+        stratum_of = np.searchsorted(borders, amounts)
+        pairs, hits = np.zeros((2, fold_of.max() + 1, strata, len(centres)), int)
+        np.add.at(pairs, (fold_of, stratum_of), counts)
+        true_bins = np.searchsorted(edges, scores[true_pairs], "right")
+        np.add.at(hits, (fold_of[true_pairs[0]], stratum_of[true_pairs[0]], true_bins), 1)
         return cls(borders, centres, pairs, hits)
 
     @cached_property

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
+
+from geneloom.ml.kernels.score_tables import histograms, sorted_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,11 +74,14 @@ class Ranked:
         return float(true_above + (count - above) * (true - true_above) / (true + false - above)) / count
 
 
-def ranked_terms(scores: np.ndarray, truth: sparse.csr_array) -> Iterator[Ranked]:
+def ranked_terms(scores: np.ndarray, truth: sparse.csr_array) -> list[Ranked]:
     """One `Ranked` for each column of genes-by-terms scores and annotations."""
     members = sparse.csr_array(truth.T)
-    for term, column in enumerate(np.ascontiguousarray(scores.T)):
-        yield Ranked.of(column, members.indices[members.indptr[term] : members.indptr[term + 1]])
+    terms = np.arange(scores.shape[1]).repeat(np.diff(members.indptr))
+    positives = np.split(scores[members.indices, terms], members.indptr[1:-1])
+    return [
+        Ranked(np.sort(own), column) for own, column in zip(positives, sorted_columns(scores), strict=False)
+    ]
 
 
 def mean_ap(scores: np.ndarray, truth: sparse.csr_array) -> float:
@@ -97,6 +101,19 @@ def term_metrics(
         groups: Each gene's homolog group. Group-mates stand or fall together, so an interval counts
             them as one observation.
     """
+    return _table(ranked_terms(scores, truth), truth, groups)
+
+
+def measure(
+    scores: np.ndarray, truth: sparse.csr_array, groups: np.ndarray | None = None
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """What `term_metrics` gives, and its means over terms with Fmax and the mean PR and ROC curves."""
+    ranked = ranked_terms(scores, truth)
+    table = _table(ranked, truth, groups)
+    return table, _means(table, truth) | {"fmax": fmax(scores, truth)} | _mean_curves(ranked)
+
+
+def _table(ranked: list[Ranked], truth: sparse.csr_array, groups: np.ndarray | None) -> pd.DataFrame:
     import pandas as pd
 
     names = ["auc", "ap", *(f"precision_at_{count}" for count in TOP_COUNTS)]
@@ -104,23 +121,22 @@ def term_metrics(
         [term.auc(), term.ap(), *map(term.precision_at, TOP_COUNTS)]
         if term.measurable
         else [np.nan] * len(names)
-        for term in ranked_terms(scores, truth)
+        for term in ranked
     ]
     table = pd.DataFrame(rows, columns=names)
     genes, terms = truth.nonzero()
     table.insert(0, "positives", np.bincount(terms, minlength=len(table)))
     units = sparse.csr_array(
         (np.ones(len(genes)), (terms, genes if groups is None else groups[genes])),
-        shape=(len(table), len(scores) if groups is None else groups.max() + 1),
+        shape=(len(table), truth.shape[0] if groups is None else groups.max() + 1),
     )
-    observations = np.clip(len(scores) - table["positives"], 1, np.maximum(np.diff(units.indptr), 1))
+    observations = np.clip(truth.shape[0] - table["positives"], 1, np.maximum(np.diff(units.indptr), 1))
     for name in ("auc", "ap"):
         table[f"{name}_low"], table[f"{name}_high"] = wilson_interval(table[name], observations)
     return table
 
 
-def summarise(scores: np.ndarray, truth: sparse.csr_array, table: pd.DataFrame) -> dict[str, Any]:
-    """Means over terms of `table`, which `term_metrics` gave, with Fmax and the mean PR and ROC curves."""
+def _means(table: pd.DataFrame, truth: sparse.csr_array) -> dict[str, Any]:
     table = table.dropna()
     independent = _independent_terms(truth[:, table.index])
     summary: dict[str, Any] = {}
@@ -131,15 +147,17 @@ def summarise(scores: np.ndarray, truth: sparse.csr_array, table: pd.DataFrame) 
         shares = table[f"precision_at_{count}"].to_numpy()
         errors = np.sqrt(shares * (1 - shares) / count)
         summary[f"precision_at_{count}"] = _mean_with_interval(shares, errors, independent)
+    return summary
 
+
+def _mean_curves(ranked: list[Ranked]) -> dict[str, Any]:
     precisions, true_rates = [], []
-    for term in ranked_terms(scores, truth):
+    for term in ranked:
         if term.measurable:
             found = np.maximum(np.ceil(_RECALLS * len(term.positives) - 1e-9).astype(int), 1)
             precisions.append(term.precisions()[-found])
             true_rates.append(_true_rates(term))
-    return summary | {
-        "fmax": fmax(scores, truth),
+    return {
         "pr": {"recall": _RECALLS.tolist(), "precision": np.mean(precisions, axis=0).tolist()},
         "roc": {"fpr": _FALSE_RATES.tolist(), "tpr": np.mean(true_rates, axis=0).tolist()},
     }
@@ -150,17 +168,13 @@ def fmax(scores: np.ndarray, truth: sparse.csr_array) -> float:
 
     Genes with none of the terms are left out. The cuts are percentiles of the true pairs' scores.
     """
-    annotated = np.flatnonzero(np.diff(truth.indptr))
-    scores, true_pairs = scores[annotated], truth[annotated].nonzero()
-    cuts = np.unique(np.quantile(scores[true_pairs], np.linspace(0, 1, _FMAX_THRESHOLDS), method="lower"))
-    cuts_passed = np.searchsorted(cuts, scores, "right")
-    cells = cuts_passed + (len(cuts) + 1) * np.arange(len(scores))[:, None]
-
-    def at_or_above(chosen: np.ndarray) -> np.ndarray:
-        counts = np.bincount(chosen, minlength=len(scores) * (len(cuts) + 1)).reshape(len(scores), -1)
-        return counts[:, :0:-1].cumsum(axis=1)
-
-    called, right = at_or_above(cells.ravel()), at_or_above(cells[true_pairs])
+    annotated, (genes, terms) = np.diff(truth.indptr) > 0, truth.nonzero()
+    true_scores = scores[genes, terms]
+    cuts = np.unique(np.quantile(true_scores, np.linspace(0, 1, _FMAX_THRESHOLDS), method="lower"))
+    all_pairs = histograms(scores, cuts)[0]
+    true_pairs = np.zeros_like(all_pairs)
+    np.add.at(true_pairs, (genes, np.searchsorted(cuts, true_scores, "right")), 1)
+    called, right = (counts[annotated, :0:-1].cumsum(axis=1) for counts in (all_pairs, true_pairs))
     precision = (right / np.maximum(called, 1)).sum(axis=0) / (called > 0).sum(axis=0)
     recall = (right / right[:, -1:]).mean(axis=0)
     return float(np.max(2 * precision * recall / (precision + recall)))

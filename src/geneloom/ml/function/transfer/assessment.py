@@ -15,7 +15,7 @@ from geneloom.errors import InputError
 from geneloom.ml.function import listing
 from geneloom.ml.function.assessment import Procedure
 from geneloom.ml.function.evaluation.calibration import Calibration, paper_cuts
-from geneloom.ml.function.evaluation.metrics import mean_ap, summarise, term_metrics
+from geneloom.ml.function.evaluation.metrics import mean_ap, measure
 from geneloom.ml.function.inputs import Branch, Labels, Scored
 from geneloom.ml.function.pair_regression import log_odds
 from geneloom.ml.function.reasons import contributed
@@ -133,8 +133,7 @@ class TransferAssessment:
         summaries, tables = {}, []
         for name, every in methods.items():
             scores = every[:, self.wanted]
-            table = term_metrics(scores, truth)
-            summaries[name] = summarise(scores, truth, table)
+            table, summaries[name] = measure(scores, truth)
             keys = {"split": "gene", "model": name, "term": self._source.evidence.terms[self.wanted]}
             tables.append(pd.DataFrame(keys).join(table))
         figures = {
