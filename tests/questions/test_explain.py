@@ -121,3 +121,16 @@ def test_a_folder_without_a_study_is_refused_and_left_empty(tmp_path):
     with pytest.raises(StudyError, match="holds no geneloom study"):
         Results(tmp_path).explain("gene")
     assert not list(tmp_path.iterdir())
+
+
+def test_it_tells_of_a_further_term_and_of_a_doubt(results, command):
+    further, doubt = results.extensions().iloc[0], results.doubts().iloc[0]
+    for term in (None, further.term, further.term.split(".")[0]):
+        [note] = [note for note in results.explain(further.gene, term).notes if "extensions.tsv" in note]
+        assert all(part in note for part in (further.term_name, f"{further.score:.3f}"))
+    for term in ([], [doubt.term], [doubt.rival]):
+        text = command("explain", doubt.gene, *term).stdout
+        assert f"doubts.tsv doubts its annotation {doubt.term}" in text
+        assert f"{doubt.rival_name} ({doubt.rival_score:.3f})" in text
+    other = next(term for term in results.scores() if term not in (doubt.term, doubt.rival))
+    assert "doubts.tsv" not in str(results.explain(doubt.gene, other))

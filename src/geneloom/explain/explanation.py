@@ -54,12 +54,14 @@ class LowScore:
 
     def sentences(self) -> list[str]:
         """The reasons, the base rate first."""
-        share = _cut(self.term_genes / self.known_genes)
+        share = three_digits(self.term_genes / self.known_genes)
         lines = [
             f"The base rate is {share}: {self.term_genes:,} of {self.known_genes:,} known genes have it."
         ]
         if self.competitors:
-            named = (f"{p.term} {p.name or ''}".rstrip() + f" ({_cut(p.score)})" for p in self.competitors)
+            named = (
+                f"{p.term} {p.name or ''}".rstrip() + f" ({three_digits(p.score)})" for p in self.competitors
+            )
             lines.append(f"The gene scores higher for {'; '.join(named)}.")
         return [*lines, *self.against]
 
@@ -132,7 +134,7 @@ class Explanation:
         if self.predictions:
             lines += ["", "Best predictions", "  precision   score   rank  term"]
             lines += [
-                f"  {_cut(p.precision):>9}  {_cut(p.score):>6}  {p.rank:5}  {p.term} {p.name or ''}".rstrip()
+                f"  {three_digits(p.precision):>9}  {three_digits(p.score):>6}  {p.rank:5}  {p.term} {p.name or ''}".rstrip()
                 for p in self.predictions[:_PREDICTIONS_SHOWN]
             ]
         return [*lines, *self.notes]
@@ -142,11 +144,11 @@ class Explanation:
         if asked.score is not None:
             listed = (
                 asked.rank
-                and f", expected precision {_cut(asked.precision)}, candidate {asked.rank:,} for the term"
+                and f", expected precision {three_digits(asked.precision)}, candidate {asked.rank:,} for the term"
             )
-            lines.append(f"Score {_cut(asked.score)}{listed or ''}.")
+            lines.append(f"Score {three_digits(asked.score)}{listed or ''}.")
         if asked.basis and asked.held_out_precision is not None:
-            held_out = _cut(asked.held_out_precision)
+            held_out = three_digits(asked.held_out_precision)
             lines.append(
                 f"Main basis: {asked.basis}. Known genes with such a score had precision {held_out}."
             )
@@ -169,10 +171,10 @@ class Explanation:
         return lines
 
 
-def _cut(number: float | None) -> str:
+def three_digits(number: float | None) -> str:
     """Three digits, never rounded up to a certainty.
 
-    >>> _cut(0.99997), _cut(0.5), _cut(0.000123)
+    >>> three_digits(0.99997), three_digits(0.5), three_digits(0.000123)
     ('0.999', '0.500', '0.00012')
     """
     if number is None:

@@ -11,6 +11,7 @@ from geneloom import cypher
 from geneloom.errors import InputError
 from geneloom.explain.domain_check import DomainCheck
 from geneloom.explain.explanation import Annotation, Explanation, LayerEvidence, Prediction
+from geneloom.explain.known_gene import known_gene_notes
 from geneloom.explain.low_score import LOW, low_score
 from geneloom.explain.tracer import Tracer
 from geneloom.graph.browser import browser_link
@@ -77,6 +78,9 @@ def explain(study: RunRecord, database: Database, name: str, term: str | None, p
         if asked.score is not None and asked.score < LOW and any(layer.added is not None for layer in layers):
             low = low_score(annotation_index, gene, term, read_scores(study.out).loc[gene], layers, hidden)
         drawn = [layer.paths[i].nodes for i in range(paths) for layer in layers if i < len(layer.paths)]
+
+    if annotations and current and study.lists_known_genes:
+        notes += known_gene_notes(study, gene, term)
 
     query = _drawing(gene, drawn, asked or next(iter(predictions), None))
     about = [

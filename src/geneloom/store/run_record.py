@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING
 from geneloom.config import Config
 from geneloom.errors import StudyError
 from geneloom.store.keys import damaged, key_of, prediction_key
-from geneloom.store.names import layer_file
+from geneloom.store.names import CANDIDATES, DOUBTS, layer_file
 from geneloom.store.records import read_provenance, read_record
-from geneloom.store.tables import Tables, layer_names, read_layers
+from geneloom.store.tables import Tables, layer_names, read_extensions_and_doubts, read_layers
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from geneloom.graph.database import Database
     from geneloom.labels.annotation_index import AnnotationIndex
     from geneloom.ml.layer import Layer
@@ -49,6 +51,18 @@ class RunRecord:
 
         self.require("layers", "*.parquet")
         return AnnotationIndex(self.config, Tables(self.out))
+
+    @cached_property
+    def extensions_and_doubts(self) -> pd.DataFrame:
+        """The rows of extensions.tsv and doubts.tsv; `list` names each row's file."""
+        self.require("evaluate", CANDIDATES)
+        return read_extensions_and_doubts(self._folder)
+
+    @property
+    def lists_known_genes(self) -> bool:
+        """Whether extensions.tsv and doubts.tsv were written, which release 0.2.0 did not do."""
+        stages = self.record["stages"]
+        return "predict" in stages and DOUBTS in stages["predict"]["outputs"]
 
     def layers(self, name: str | None = None) -> dict[str, Layer]:
         """One layer, or else those that the model uses."""

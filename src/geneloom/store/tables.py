@@ -95,6 +95,16 @@ def read_result(folder: Path, name: str) -> pd.DataFrame:
     return read_tsv(folder / name, text=_TEXT_COLUMNS)
 
 
+def read_extensions_and_doubts(folder: Path) -> pd.DataFrame:
+    """The rows of candidates.parquet that are about known genes."""
+    import pandas as pd
+
+    columns = ["list", "gene", "term", "score", "held_out_precision", "doubt", "rival", "rival_score"]
+    return pd.read_parquet(
+        folder / names.CANDIDATES, columns=columns, filters=[("list", "!=", names.PREDICTIONS)]
+    )
+
+
 def read_scores(folder: Path, terms: Sequence[str] | None = None, name: str = names.SCORES) -> pd.DataFrame:
     """Genes by terms, indexed by gene. Of `terms`, only those that were scored are given."""
     from pyarrow import parquet
