@@ -1,14 +1,18 @@
 import json
+import re
 from itertools import pairwise
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 from geneloom import Results
 from geneloom.errors import InputError, StudyError
-from geneloom.store.tables import read_layers
+from geneloom.explain import low_score
+from geneloom.store import run_record
+from geneloom.store.tables import read_layers, read_scores
 
 
 @pytest.fixture(scope="module")
@@ -134,3 +138,41 @@ def test_it_tells_of_a_further_term_and_of_a_doubt(results, command):
         assert f"{doubt.rival_name} ({doubt.rival_score:.3f})" in text
     other = next(term for term in results.scores() if term not in (doubt.term, doubt.rival))
     assert "doubts.tsv" not in str(results.explain(doubt.gene, other))
+
+
+def test_a_low_score_adds_up(results, truth):
+    scores = results.scores()
+    for gene in (truth.index[truth["unknown"]][0], truth.index[~truth["unknown"]][0]):
+        term = scores.loc[gene].idxmin()
+        found = results.explain(gene, term)
+        [line] = [line for line in str(found).splitlines() if "In log-odds" in line]
+        base, layers, remainder, total = map(float, re.findall(r"[+-]\d+\.\d", line))
+        assert base + layers + remainder == pytest.approx(total)
+        known = truth["term"][~truth["unknown"]]
+        assert [base, total] == pytest.approx(
+            logit([(known == term).mean(), scores.at[gene, term]]), abs=0.051
+        )
+        assert layers == pytest.approx(sum(layer.added for layer in found.layers))
+        assert "competing terms" in str(found) and "lack of evidence" in str(found)
+
+
+def test_a_low_score_says_where_family_transfer_is_counted(results, truth, monkeypatch):
+    genes = truth.join(pd.read_parquet(results.out / "genes.parquet").set_index("gene")["group"])
+    gene = genes.index[~genes["unknown"] & genes.duplicated("group")][0]
+    # As in a study that splits by gene, where the gene's group-mates are evidence.
+    monkeypatch.setattr("geneloom.explain.gene.read_evaluation", lambda out: {"split": "gene"})
+    text = str(results.explain(gene, results.scores().loc[gene].idxmin()))
+    assert "family transfer from its homolog group is part of the figure for homolog_groups." in text
+
+
+def test_a_low_score_reads_few_terms_and_hashes_the_scores_once(results, best, monkeypatch):
+    gene, term = best.gene.id, results.scores().loc[best.gene.id].idxmin()
+    results.explain(gene, term)
+    read = []
+    monkeypatch.setattr(low_score, "_COMPETITORS_READ", 2)
+    monkeypatch.setattr(
+        low_score, "read_scores", lambda out, terms: read.extend(terms) or read_scores(out, terms)
+    )
+    monkeypatch.setattr(run_record, "file_hash", lambda file: pytest.fail(f"{file} was hashed again"))
+    assert results.explain(gene, term).low_score.competitors[0].term == best.asked.term
+    assert len(read) == 2

@@ -96,6 +96,7 @@ def test_a_new_organism_gets_the_functions_of_its_reference(study_of):
     )
     layers = {layer.layer: layer for layer in results.explain("new05", "T1").layers}
     assert all(layers[name].added > 0 and layers[name].paths for name in ("old_network", "own_network"))
+    assert "add up to" in str(results.explain("new05", scores.loc["new05"].idxmin()))
     assert "No gene of new is annotated" in (results.out / "report.html").read_text(encoding="utf-8")
     with pytest.raises(StudyError, match="learns from annotations of new"):
         study.run(model="svm")

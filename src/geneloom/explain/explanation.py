@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from dataclasses import asdict, dataclass
 from html import escape
@@ -45,19 +46,36 @@ class LowScore:
         term_genes, known_genes: How many genes have the term, and of how many known ones.
         competitors: Unrelated terms for which the gene scores higher.
         against: The evidence against the term, as sentences.
+        score: The score to account for.
+        added: The log-odds that all layers added.
+        remainder_causes: What else moves a score in this model, which it does not record one by one.
     """
 
     term_genes: int
     known_genes: int
     competitors: list[Prediction]
     against: list[str]
+    score: float
+    added: float
+    remainder_causes: str
+
+    @property
+    def remainder(self) -> float:
+        """The log-odds that the base rate and the layers leave to reach the score, to the nearest 0.1."""
+        return round(_log_odds(self.score) - _log_odds(self.term_genes / self.known_genes) - self.added, 1)
 
     def sentences(self) -> list[str]:
         """The reasons, the base rate first."""
-        share = three_digits(self.term_genes / self.known_genes)
+        share = self.term_genes / self.known_genes
         lines = [
-            f"The base rate is {share}: {self.term_genes:,} of {self.known_genes:,} known genes have it."
+            f"The base rate is {three_digits(share)}: "
+            f"{self.term_genes:,} of {self.known_genes:,} known genes have it.",
+            f"In log-odds, the base rate ({_log_odds(share):+.1f}), all layers ({self.added:+z.1f}) and a "
+            f"remainder ({self.remainder:+z.1f}) add up to {_log_odds(self.score):+.1f}, "
+            f"which is the score of {three_digits(self.score)}.",
         ]
+        if self.remainder:
+            lines.append(f"The remainder is known only as a whole. It comes from {self.remainder_causes}.")
         if self.competitors:
             named = (
                 f"{p.term} {p.name or ''}".rstrip() + f" ({three_digits(p.score)})" for p in self.competitors
@@ -169,6 +187,15 @@ class Explanation:
             names = [layer.layer + (f" ({layer.added:+.1f})" if layer.added else "") for layer in idle]
             lines += ["", f"No path to an annotated gene in: {', '.join(names)}."]
         return lines
+
+
+def _log_odds(probability: float) -> float:
+    """To the nearest 0.1, as the layers' are stored, so that the figures shown add up.
+
+    >>> _log_odds(0.08), _log_odds(0), _log_odds(1)
+    (-2.4, -69.1, 13.8)
+    """
+    return round(math.log(max(probability, 1e-30) / max(1 - probability, 1e-6)), 1)
 
 
 def three_digits(number: float | None) -> str:

@@ -76,7 +76,8 @@ def explain(study: RunRecord, database: Database, name: str, term: str | None, p
             notes.append(_unlisted(study, gene, asked, known, predictions))
         # Only a model that tells its contributions gives probabilities.
         if asked.score is not None and asked.score < LOW and any(layer.added is not None for layer in layers):
-            low = low_score(annotation_index, gene, term, read_scores(study.out).loc[gene], layers, hidden)
+            scores = _term_scores(study, term)
+            low = low_score(study, gene, term, scores, layers, hidden)
         drawn = [layer.paths[i].nodes for i in range(paths) for layer in layers if i < len(layer.paths)]
 
     if annotations and current and study.lists_known_genes:
@@ -115,9 +116,14 @@ def _annotations(study: RunRecord, gene: str) -> list[Annotation]:
 
 def _score(study: RunRecord, gene: str, term: str) -> float | None:
     """The score of a pair, unless the model was not asked about the term."""
+    scores = _term_scores(study, term)
+    return float(scores[gene]) if gene in scores.index else None
+
+
+def _term_scores(study: RunRecord, term: str) -> pd.Series:
+    """A term's scores by gene; none if the model was not asked about it."""
     study.require("evaluate", SCORES)
-    scores = read_scores(study.out, [term])
-    return float(scores.at[gene, term]) if term in scores and gene in scores.index else None
+    return read_scores(study.out, [term]).get(term, pd.Series())
 
 
 def _hidden(study: RunRecord, gene: str, known: bool) -> np.ndarray:

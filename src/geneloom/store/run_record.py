@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from geneloom.config import Config
 from geneloom.errors import StudyError
-from geneloom.store.keys import damaged, key_of, prediction_key
+from geneloom.store.keys import file_hash, key_of, prediction_key
 from geneloom.store.names import CANDIDATES, DOUBTS, layer_file
 from geneloom.store.records import read_provenance, read_record
 from geneloom.store.tables import Tables, layer_names, read_extensions_and_doubts, read_layers
@@ -34,6 +34,7 @@ class RunRecord:
         self.config = Config.model_validate(self.record["study"])
         self.option = f"--out {shlex.quote(str(out))}"
         """How a command names this study."""
+        self._verified: dict[str, tuple[int, int]] = {}
 
     def remedy(self, command: str = "run") -> str:
         """The sentence that sends the user to a command on this study."""
@@ -84,8 +85,21 @@ class RunRecord:
                 f"The {stage} stage of {self._folder} has not been run, or did not finish. {remedy}"
             )
         outputs = self.record["stages"][stage]["outputs"]
-        if file := damaged(self._folder, {name: outputs[name] for name in fnmatch.filter(outputs, files)}):
-            raise StudyError(f"{file} is missing or damaged. {remedy}")
+        for name in fnmatch.filter(outputs, files):
+            if not self._is_whole(name, outputs[name]):
+                raise StudyError(f"{self._folder / name} is missing or damaged. {remedy}")
+
+    def _is_whole(self, name: str, digest: str) -> bool:
+        """A hash reads the whole file, so it is taken again only if the file's size or time has changed."""
+        file = self._folder / name
+        if not file.is_file():
+            return False
+        status = file.stat()
+        stamp = (status.st_size, status.st_mtime_ns)
+        if self._verified.get(name) != stamp and file_hash(file) != digest:
+            return False
+        self._verified[name] = stamp
+        return True
 
     def graph_fault(self, database: Database) -> str | None:
         """Why a database is not the whole graph of this study, and the remedy; None if it is."""

@@ -105,6 +105,13 @@ def read_extensions_and_doubts(folder: Path) -> pd.DataFrame:
     )
 
 
+def scored_terms(folder: Path) -> list[str]:
+    """The terms of scores.parquet, in the order that contributions.npz has too."""
+    from pyarrow import parquet
+
+    return parquet.read_schema(folder / names.SCORES).names[1:]
+
+
 def read_scores(folder: Path, terms: Sequence[str] | None = None, name: str = names.SCORES) -> pd.DataFrame:
     """Genes by terms, indexed by gene. Of `terms`, only those that were scored are given."""
     from pyarrow import parquet
