@@ -176,3 +176,11 @@ def test_a_low_score_reads_few_terms_and_hashes_the_scores_once(results, best, m
     monkeypatch.setattr(run_record, "file_hash", lambda file: pytest.fail(f"{file} was hashed again"))
     assert results.explain(gene, term).low_score.competitors[0].term == best.asked.term
     assert len(read) == 2
+
+
+def test_a_row_without_support_is_no_best_prediction(results, predictions, best):
+    gene, term = predictions.drop_duplicates("gene").query("precision < 0.1")[["gene", "term"]].iloc[0]
+    text = str(results.explain(gene))
+    assert "Weak leads" in text and "Best predictions" not in text
+    assert "weak lead" in str(results.explain(gene, term)) and "weak lead" not in str(best)
+    assert results.describe([gene])[gene].status == "unknown"

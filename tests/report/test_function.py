@@ -185,3 +185,11 @@ def test_nothing_is_cut_off_on_a_phone_or_on_paper(finished, page, media, width)
     rights = page.locator("td, dd").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().right)")
     assert max(rights) <= width
     assert max(page.locator("#layers tr").evaluate_all("rows => rows.map(row => row.offsetHeight)")) < 120
+
+
+def test_rows_without_support_are_marked(out, page):
+    predictions = predictions_of(out)[:3].assign(precision=[0.9, 0.3, 0.0], evidence=["a 100%", "", "a 100%"])
+    write_tsv(out / "predictions.tsv", predictions)
+    rows = show(page, write_report(out))
+    assert rows.locator("td:nth-child(6)").all_inner_texts() == ["a 100%", "weak lead", "weak lead"]
+    expect(page.locator("#summary")).to_contain_text("2 of the candidates are marked as weak leads")

@@ -130,3 +130,10 @@ def test_the_api_describes_itself(client):
 def test_a_further_term_links_to_its_evidence(client, results):
     row = results.extensions().iloc[0]
     assert f'href="/genes/{row.gene}?term={row.term}' in client.get(f"/genes/{row.gene}").text
+
+
+def test_a_genes_page_sets_weak_leads_apart(client, results, best):
+    weak = results.predictions().drop_duplicates("gene").query("precision < 0.1")["gene"].iloc[0]
+    page = client.get(f"/genes/{weak}").text
+    assert "Weak leads" in page and "Predicted functions" not in page
+    assert "Predicted functions" in client.get(f"/genes/{best.gene}").text

@@ -10,6 +10,7 @@ from html import escape
 
 from geneloom.explain.domain_check import Verdict
 from geneloom.explain.tracer import EvidencePath
+from geneloom.ml.function.weak_leads import is_weak
 from geneloom.questions.lookup import Gene
 
 _HOMOLOGS_SHOWN = 5
@@ -36,6 +37,13 @@ class Prediction:
     precision: float | None
     held_out_precision: float | None = None
     basis: str | None = None
+
+    @property
+    def weak(self) -> bool:
+        """Whether it is listed with too little support to count as a prediction."""
+        # Release 0.2.0 stored neither a basis nor a held-out precision.
+        has_evidence = bool(self.basis) or self.held_out_precision is None
+        return self.precision is not None and is_weak(self.precision, has_evidence)
 
 
 @dataclass(frozen=True)
@@ -149,21 +157,21 @@ class Explanation:
         for annotation in self.annotations:
             codes = f" [{', '.join(annotation.evidence)}]" if annotation.evidence else ""
             lines.append(f"  {annotation.term} {annotation.name}".rstrip() + codes)
-        if self.predictions:
-            lines += ["", "Best predictions", "  precision   score   rank  term"]
+        for heading, weak in (("Best predictions", False), ("Weak leads, with little or no support", True)):
+            rows = [p for p in self.predictions if p.weak == weak]
+            lines += ["", heading, "  precision   score   rank  term"] * bool(rows)
             lines += [
-                f"  {three_digits(p.precision):>9}  {three_digits(p.score):>6}  {p.rank:5}  {p.term} {p.name or ''}".rstrip()
-                for p in self.predictions[:_PREDICTIONS_SHOWN]
+                f"  {three_digits(p.precision):>9}  {three_digits(p.score):>6}  {p.rank:5}  "
+                + f"{p.term} {p.name or ''}".rstrip()
+                for p in rows[:_PREDICTIONS_SHOWN]
             ]
         return [*lines, *self.notes]
 
     def _reasons(self, asked: Prediction) -> list[str]:
         lines = [f"Term {asked.term} {asked.name or ''}".rstrip()]
         if asked.score is not None:
-            listed = (
-                asked.rank
-                and f", expected precision {three_digits(asked.precision)}, candidate {asked.rank:,} for the term"
-            )
+            precision = three_digits(asked.precision)
+            listed = asked.rank and f", expected precision {precision}, candidate {asked.rank:,} for the term"
             lines.append(f"Score {three_digits(asked.score)}{listed or ''}.")
         if asked.basis and asked.held_out_precision is not None:
             held_out = three_digits(asked.held_out_precision)

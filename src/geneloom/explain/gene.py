@@ -72,6 +72,8 @@ def explain(study: RunRecord, database: Database, name: str, term: str | None, p
             notes.append(
                 f"A NOT annotation says that the gene lacks {denied}, so this pair is never predicted."
             )
+        elif listed and listed.weak:
+            notes.append("This is a weak lead: predictions.tsv lists it, but it has little or no support.")
         elif not listed and (known or current or asked.score is None):
             notes.append(_unlisted(study, gene, asked, known, predictions))
         # Only a model that tells its contributions gives probabilities.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from geneloom.cypher.named import named_questions
+from geneloom.ml.function.weak_leads import is_weak
 from geneloom.questions.catalogue import Catalogue
 from geneloom.questions.expression_profiles import ExpressionProfile
 from geneloom.questions.notebook import ShownAsTables
@@ -39,6 +40,11 @@ class ListedPrediction:
     basis: str
     evidence: str
     mixed_family: bool | None
+
+    @property
+    def weak(self) -> bool:
+        """Whether it has too little support to count as a prediction."""
+        return is_weak(self.precision, bool(self.evidence))
 
 
 @dataclass(frozen=True)

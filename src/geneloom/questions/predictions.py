@@ -12,6 +12,7 @@ from geneloom.graph.schema import NEAR
 from geneloom.labels.annotation_index import AnnotationIndex
 from geneloom.labels.ontology import Ontology
 from geneloom.ml.function.bases import FAMILY, NETWORK, TANDEM
+from geneloom.ml.function.weak_leads import is_weak
 from geneloom.store import names
 from geneloom.store.records import read_layer_summaries
 from geneloom.store.tables import read_result
@@ -37,6 +38,11 @@ def read_predictions(out: Path, annotation_index: AnnotationIndex) -> pd.DataFra
     beside = [text.replace(";", " ").partition(" ")[0] in positional for text in predictions["evidence"]]
     basis = np.select([in_family, np.array(beside, bool)], [FAMILY, TANDEM], NETWORK)
     return predictions.assign(held_out_precision=predictions["precision"], basis=basis, mixed_family=None)
+
+
+def weak_rows(predictions: pd.DataFrame) -> np.ndarray:
+    """For each row of predictions.tsv, whether it `is_weak`."""
+    return np.fromiter(map(is_weak, predictions["precision"], predictions["evidence"] != ""), bool)
 
 
 def implying(ontology: Ontology, listed: pd.Index, terms: pd.Index) -> sparse.csr_array:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from geneloom.ml.function.weak_leads import is_weak
 from geneloom.questions.catalogue import Catalogue
 from geneloom.questions.lookup import Gene
 from geneloom.questions.notebook import ShownAsTables
@@ -17,7 +18,7 @@ class GeneSummary:
 
     Attributes:
         description: Its symbol and description, or those of a homolog.
-        status: "annotated", "predicted" or "unknown".
+        status: "annotated", "predicted" or "unknown", as a gene with only weak leads is.
         term: Its first annotation or else its best prediction, whose name is `term_name`.
         precision: That of the prediction.
     """
@@ -74,7 +75,9 @@ def summarise_gene(catalogue: Catalogue, gene: str, through: Gene | None = None)
     if rows := catalogue.annotations[gene]:
         status = "annotated"
     else:
-        rows = catalogue.predictions[gene]
+        rows = [
+            row for row in catalogue.predictions[gene] if not is_weak(row["precision"], bool(row["evidence"]))
+        ]
         status = "predicted" if rows else "unknown"
     best = rows[0] if rows else {}
     species = catalogue.genes[gene].species

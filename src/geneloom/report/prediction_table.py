@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geneloom.labels.annotation_index import AnnotationIndex
-from geneloom.questions.predictions import implying
+from geneloom.questions.predictions import implying, weak_rows
 from geneloom.questions.specific_annotations import specific_annotations
 from geneloom.store import names
 from geneloom.store.tables import read_table
@@ -61,6 +61,7 @@ def pack(
         "homologs": homologs.assign(aliases=_joined(homologs["homolog"], aliases)),
         "pairs": pairs[pairs["gene"] >= 0].sort_values(["gene", "homolog"]),
         "predictions": _numbered(rows, gene=genes, term=terms),
+        "support": pd.DataFrame({"weak": weak_rows(predictions).astype(int)}),
         "paths": paths.merge(places, on=["gene", "term"]).drop(columns=["gene", "term"]),
     }
     text = _object({name: _columns(table) for name, table in tables.items()})

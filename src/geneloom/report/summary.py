@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from geneloom.ml.function.evaluation.calibration import CONFIDENT
+from geneloom.questions.predictions import weak_rows
 from geneloom.store.records import read_evaluation, read_prediction_counts, read_provenance
 
 _LEADING_TERMS = 5
@@ -36,6 +37,7 @@ def summarise_run(out: Path, predictions: pd.DataFrame, terms: pd.DataFrame) -> 
         "counts": read_prediction_counts(out),
         "found": {
             "predictions": len(predictions),
+            "weak": int(weak_rows(predictions).sum()),
             "confident": len(confident),
             "genes": confident["gene"].nunique(),
             "terms": confident["term"].nunique(),

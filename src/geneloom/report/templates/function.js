@@ -48,7 +48,8 @@ function precisionBar(value) {
   return [bar, roundedDown(value)];
 }
 
-function mainEvidence(text) {
+function mainEvidence(text, weak) {
+  if (weak) return element("span", { className: "muted" }, "weak lead");
   const [first, ...others] = text.split("; ");
   return [first, element("span", { className: "muted" }, others.length ? ` +${others.length} more` : "")];
 }
@@ -120,7 +121,7 @@ function keepInAddress(controls, table) {
 }
 
 function showPredictions(data) {
-  const { genes, terms, homologs, pairs, predictions } = data;
+  const { genes, terms, homologs, pairs, predictions, support } = data;
   const firstHomolog = new Map(indices(pairs.gene).reverse().map((pair) => [pairs.gene[pair], pairs.homolog[pair]]));
   let matches = [];
   function geneCell(gene) {
@@ -150,7 +151,7 @@ function showPredictions(data) {
     numbers("Precision", predictions.precision, precisionBar),
     numbers("Rank", predictions.rank, count, false),
     texts("Basis", predictions.basis),
-    { title: "Main evidence", cell: (row) => mainEvidence(predictions.evidence[row]) },
+    { title: "Main evidence", cell: (row) => mainEvidence(predictions.evidence[row], support.weak[row]) },
     ...(predictions.domains ? [domainColumn(predictions.domains)] : []),
   ], { onChoose: toggle, download: { name: "predictions.tsv", record }, onChange: () => keepInAddress(controls, table) });
 
