@@ -193,3 +193,14 @@ def test_rows_without_support_are_marked(out, page):
     rows = show(page, write_report(out))
     assert rows.locator("td:nth-child(6)").all_inner_texts() == ["a 100%", "weak lead", "weak lead"]
     expect(page.locator("#summary")).to_contain_text("2 of the candidates are marked as weak leads")
+
+
+def test_the_doubts_come_with_the_planted_test(finished, page):
+    show(page, finished.out / "report.html")
+    test = read_json(finished.out / "evaluation.json")["doubts"]
+    for text in (
+        "all correct also yields some",
+        f"When {test['planted']} wrong annotations were planted",
+        f"{test['found']} of the {test['inspected']} most doubted",
+    ):
+        expect(page.locator("#summary")).to_contain_text(text)
