@@ -158,7 +158,7 @@ def test_a_folder_stays_with_its_database(small, shared_server, finished, tmp_pa
 
 
 def test_the_importer_makes_the_writers_graph_and_a_lost_one_is_made_again(
-    small, shared_server, dump, tmp_path, monkeypatch
+    small, shared_server, dump, tmp_path, monkeypatch, capsys
 ):
     study = small()
     aliases = pd.read_csv(study.data / "aliases.tsv", sep="\t")
@@ -174,7 +174,10 @@ def test_the_importer_makes_the_writers_graph_and_a_lost_one_is_made_again(
         with connect(own.out) as database:
             assert dump(database) == dump(shared_server)
     shutil.rmtree(own.out / "neo4j" / "data")
+    capsys.readouterr()
     own.load()
+    said = capsys.readouterr().err
+    assert "The database is gone" in said and "up to date" not in said
     with connect(own.out, brief=True) as database:
         assert dump(database) == dump(shared_server)
 

@@ -39,8 +39,7 @@ def load(workspace: Workspace) -> str:
     names = [(file.parent.name if file.parent != workspace.data else "", file.name) for file in files]
     key = key_of(settings, names, workspace.hash_inputs(files))
 
-    lost = workspace.is_current("load", key) and not graph_is_whole(workspace, key)
-    workspace.once("load", key, partial(_load, workspace, key), again=lost)
+    workspace.once("load", key, partial(_load, workspace, key), holds=partial(graph_is_whole, workspace, key))
     return key
 
 

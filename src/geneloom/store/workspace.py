@@ -133,25 +133,30 @@ class Workspace:
     def _shown(self, path: Path) -> str:
         return path.relative_to(self.data).as_posix() if path.is_relative_to(self.data) else path.name
 
-    def is_current(self, name: str, key: str) -> bool:
-        """Whether a stage was done for this cache key, and its files are as it left them."""
+    def is_current(self, name: str, key: str, holds: Callable[[], bool] | None = None) -> bool:
+        """Whether a stage was done for this cache key, and its files are as it left them.
+
+        `holds` tells the same of what the stage made outside the folder's files, such as the graph.
+        """
         entry = self.record["stages"].get(name)
         if not entry or entry["key"] != key_of(key, VERSION):
             return False
+        if name not in self._checked and (file := damaged(self.out, entry["outputs"])):
+            say(f"{name}: {file} is missing or damaged, so the stage runs again")
+            del self.record["stages"][name]
+            return False
+        if holds and not holds():
+            return False
         if name not in self._checked:
-            if file := damaged(self.out, entry["outputs"]):
-                say(f"{name}: {file} is missing or damaged, so the stage runs again")
-                del self.record["stages"][name]
-                return False
             say(f"{name}: up to date")
             self._checked.add(name)
         return True
 
     def once(
-        self, name: str, key: str, work: Callable[[], Iterable[Path]], again: bool = False
+        self, name: str, key: str, work: Callable[[], Iterable[Path]], holds: Callable[[], bool] | None = None
     ) -> dict[str, str]:
         """Do a stage unless it is current, and give the hash of each file that `work` says it wrote."""
-        if again or not self.is_current(name, key):
+        if not self.is_current(name, key, holds):
             self.record["stages"].pop(name, None)
             self.note()
             self._finish(name, self._measured(key, work, self.out))
