@@ -190,3 +190,26 @@ def test_the_estimator_scores_unlabelled_genes_and_gains_from_their_group_mates(
         Loom().fit(noise, labels.rename(index={genes[1]: "other"}))
     with pytest.raises(InputError, match="crosstab"):
         Loom().fit(noise, labels.reset_index())
+
+
+def test_the_estimator_takes_one_layer_a_dict_of_groups_and_a_device(planted, monkeypatch):
+    evidence, _, truth = planted()
+    layer, devices = evidence.layers["partners"], []
+    labels, groups = pd.DataFrame(truth[:, :6], layer.genes)[10:], pd.Series(evidence.groups, layer.genes)
+    monkeypatch.setattr(
+        "geneloom.ml.function.loom.estimator.LoomModel",
+        lambda *given, **options: devices.append(options["device"]) or LoomModel(*given, **options),
+    )
+    found = clone(Loom(folds=2, device="cpu")).fit(layer, labels, groups.to_dict())
+    assert found.scores_.equals(Loom(folds=2, device="cpu").fit([layer], labels, groups).scores_)
+    assert devices == ["cpu", "cpu"] and Loom().device == "auto"
+
+    matrix = layer.factors[0]
+    for wrong in (matrix, matrix.toarray(), [matrix], {"partners": matrix}, [], None):
+        with pytest.raises(InputError, match=r"Layer\.from_adjacency"):
+            Loom().fit(wrong, labels)
+    for wrong in (matrix, evidence.groups, {"OG1": list(layer.genes[:2])}):
+        with pytest.raises(InputError, match="a Series or a dict"):
+            Loom().fit(layer, labels, wrong)
+    with pytest.raises(InputError, match="Two layers are named"):
+        Loom().fit([layer, layer], labels)

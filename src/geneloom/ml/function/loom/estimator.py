@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -28,6 +28,7 @@ class Loom(BaseEstimator):
     Args:
         folds: The annotated genes are scored in this many folds, each from the others.
         seed: For the folds and the training.
+        device: "auto", "cpu" or "cuda".
 
     Attributes:
         genes_: The genes of the layers.
@@ -43,32 +44,33 @@ class Loom(BaseEstimator):
         ['even', 'odd']
     """
 
-    def __init__(self, *, folds: int = 5, seed: int = 0) -> None:
+    def __init__(self, *, folds: int = 5, seed: int = 0, device: str = "auto") -> None:
         self.folds = folds
         self.seed = seed
+        self.device = device
 
     def fit(
         self,
-        layers: Mapping[str, Layer] | Sequence[Layer],
+        layers: Layer | Mapping[str, Layer] | Iterable[Layer],
         labels: pd.DataFrame,
-        groups: pd.Series | None = None,
+        groups: pd.Series | Mapping[str, Hashable] | None = None,
     ) -> Self:
         """Learn which layers to believe, and score every gene.
 
         Args:
-            layers: Layers over the same genes, as `Study.layers` gives them.
+            layers: One layer, or several over the same genes, as `Study.layers` gives them.
+                `Layer.from_adjacency` makes one from a matrix.
             labels: Genes by terms, true or 1 where the gene has the term, indexed by gene. A gene with no
                 row, or with no term, is of unknown function.
-            groups: The homolog group of each gene that has one, indexed by gene. Folds keep a group whole,
-                and an unknown gene gains from its annotated group-mates.
+            groups: The homolog group of each gene that has one, as a Series or a dict by gene. Folds keep a
+                group whole, and an unknown gene gains from its annotated group-mates.
         """
-        named = dict(layers) if isinstance(layers, Mapping) else {layer.name: layer for layer in layers}
+        named = _named_layers(layers)
         genes = _common_genes(named)
         matrix = _label_matrix(labels, genes)
         numbers = np.arange(len(genes))
         if groups is not None:
-            _require_genes(groups.index, genes, "groups")
-            given = pd.factorize(groups.reindex(genes))[0]
+            given = _group_numbers(groups, genes)
             numbers = pd.factorize(np.where(given < 0, -1 - numbers, given))[0]
             named[_GROUP_LAYER] = _group_layer(genes, numbers)
         terms = labels.columns.to_numpy(str)
@@ -76,7 +78,7 @@ class Loom(BaseEstimator):
         homology = (_GROUP_LAYER,) * (groups is not None)
         evidence = Evidence(genes.to_numpy(str), terms, no_parents, numbers, named, homology=homology)
         validation = cross_validate(
-            LoomModel(evidence, seed=self.seed),
+            LoomModel(evidence, seed=self.seed, device=self.device),
             evidence,
             Labels(matrix, matrix.sum(axis=1) > 0),
             folds=self.folds,
@@ -96,9 +98,39 @@ class Loom(BaseEstimator):
         return self.scores_.loc[wanted].rename_axis("gene")
 
 
+def _named_layers(layers: Layer | Mapping[str, Layer] | Iterable[Layer]) -> dict[str, Layer]:
+    if isinstance(layers, Mapping):
+        given = list(layers.values())
+    else:
+        # A matrix is iterable too, but its rows are no layers.
+        given = list(layers) if isinstance(layers, Iterable) and not hasattr(layers, "shape") else [layers]
+    wrong = [type(layer).__name__ for layer in given if not isinstance(layer, Layer)]
+    if wrong or not given:
+        raise InputError(
+            f"loom needs one or more `Layer`s, and got {wrong[0] if wrong else 'none'}. Take those of "
+            "Study.layers(), or name a matrix's genes with Layer.from_adjacency(name, matrix, genes)."
+        )
+    if isinstance(layers, Mapping):
+        return dict(layers)
+    names = pd.Index([layer.name for layer in given])
+    if names.has_duplicates:
+        raise InputError(f"Two layers are named {names[names.duplicated()][0]!r}. Give each its own name.")
+    return dict(zip(names, given, strict=True))
+
+
+def _group_numbers(groups: pd.Series | Mapping[str, Hashable], genes: pd.Index) -> np.ndarray:
+    """For each gene, the number of its group, or -1."""
+    series = pd.Series(dict(groups)) if isinstance(groups, Mapping) else groups
+    if not isinstance(series, pd.Series) or not all(map(pd.api.types.is_hashable, series)):
+        raise InputError(
+            "groups must be a Series or a dict that gives each gene one group, as {'gene1': 'OG1'} does. "
+            "A matrix of homologs goes among the layers, through Layer.from_adjacency."
+        )
+    _require_genes(series.index, genes, "groups")
+    return pd.factorize(series.reindex(genes))[0]
+
+
 def _common_genes(layers: Mapping[str, Layer]) -> pd.Index:
-    if not layers or not all(isinstance(layer, Layer) for layer in layers.values()):
-        raise InputError("loom needs one or more `Layer`s, such as those of Study.layers().")
     first, *others = layers.values()
     for other in others:
         if not np.array_equal(other.genes, first.genes):
