@@ -328,3 +328,9 @@ def test_the_graph_comes_from_neo4j_and_the_order_of_a_file_changes_nothing(matr
     assert grid["best_size"].tolist() == (grid["valid_mae"] == grid["valid_mae"].min()).tolist()
     assert "The graph against shuffled graphs" in said
     assert "Does the graph help?" in (out / "comparison" / "report.html").read_text()
+
+
+def test_the_models_ids_are_not_headed_as_the_inputs_symbols(out, matrix, tmp_path):
+    matrix.loc[LANDMARKS].rename(index=SYMBOLS).rename_axis("symbol").to_csv(tmp_path / "in.csv")
+    run("predict", out / "model", tmp_path / "in.csv", "--out", tmp_path / "r.csv")
+    assert set(pd.read_csv(tmp_path / "r.csv")["gene"]) == set(GENES)

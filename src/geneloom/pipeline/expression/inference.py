@@ -120,6 +120,9 @@ class ExpressionModel:
             say(f"Measured: {landmarks:,} of the model's {len(self.landmarks):,} landmarks{others}")
             result = given.inferred(quantile=quantile, intervals=intervals, anew=anew)
         layout = replace(given.matrix, values=result.values, genes=model.targets + model.passed)
+        if layout.orientation == "genes_in_rows":
+            # The input's heading, such as "symbol", may not fit the model's IDs.
+            layout = replace(layout, corner="gene")
         lower, upper = (
             (None, None)
             if result.bounds is None
