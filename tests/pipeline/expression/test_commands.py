@@ -334,3 +334,11 @@ def test_the_models_ids_are_not_headed_as_the_inputs_symbols(out, matrix, tmp_pa
     matrix.loc[LANDMARKS].rename(index=SYMBOLS).rename_axis("symbol").to_csv(tmp_path / "in.csv")
     run("predict", out / "model", tmp_path / "in.csv", "--out", tmp_path / "r.csv")
     assert set(pd.read_csv(tmp_path / "r.csv")["gene"]) == set(GENES)
+
+
+def test_predict_names_the_genes_that_it_did_not_read(out, matrix, tmp_path):
+    command = "predict", out / "model", tmp_path / "in.csv", "--out", tmp_path / "r.csv"
+    matrix.loc[LANDMARKS].rename(index=SYMBOLS).to_csv(tmp_path / "in.csv")
+    assert "Not read" not in run(*command)
+    matrix.loc[LANDMARKS].rename(index=SYMBOLS | {GENES[3]: "RENAMED"}).to_csv(tmp_path / "in.csv")
+    assert "1 of 20 names (RENAMED)" in run(*command)

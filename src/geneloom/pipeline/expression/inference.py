@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -20,6 +21,7 @@ from geneloom.loaders.tables.matrix_writing import format_of, protected
 from geneloom.ml.device import resolve_device
 from geneloom.ml.expression.adaptation import adapt
 from geneloom.ml.expression.model_folder import DESCRIPTION, load_model, save_model
+from geneloom.ml.expression.reference import listed
 from geneloom.pipeline.expression.frames import frame_of, matrix_of
 from geneloom.progress import say
 from geneloom.sources.model_input import ModelInput, resolver_of
@@ -172,7 +174,10 @@ class ExpressionModel:
         else:
             blocks = iter([matrix_of(matrix, resolver_of(model.genes, model.aliases))])
         try:
-            yield ModelInput.of(model, blocks)
+            first = list(islice(blocks, 1))
+            given = ModelInput.of(model, chain(first, blocks))
+            _say_unread(first[0].genes, given.columns)
+            yield given
         except InputError as error:
             if where in str(error):
                 raise
@@ -233,3 +238,10 @@ def _check_files(out: Path, matrix: MatrixSource, intervals: bool) -> None:
     files = [file.resolve() for file in files_beside(out, intervals).values()]
     if isinstance(matrix, str | os.PathLike) and Path(matrix).expanduser().resolve() in files:
         raise InputError(f"The result would replace the input {matrix}. Give another --out.")
+
+
+def _say_unread(names: list[str], columns: np.ndarray) -> None:
+    """Name the matrix's genes that no gene of the model was read from, such as symbols that have changed."""
+    read = set(columns.tolist())
+    if unread := [name for column, name in enumerate(names) if column not in read]:
+        say(f"Not read as genes of the model: {len(unread):,} of {len(names):,} names ({listed(unread)})")
