@@ -342,3 +342,9 @@ def test_predict_names_the_genes_that_it_did_not_read(out, matrix, tmp_path):
     assert "Not read" not in run(*command)
     matrix.loc[LANDMARKS].rename(index=SYMBOLS | {GENES[3]: "RENAMED"}).to_csv(tmp_path / "in.csv")
     assert "1 of 20 names (RENAMED)" in run(*command)
+
+
+def test_samples_unlike_the_training_samples_are_sent_to_adapt(out, matrix):
+    model, panel = geneloom.ExpressionModel(out / "model"), matrix.loc[LANDMARKS]
+    assert "adapt" not in repr(model.infer(panel))
+    assert "expression adapt" in repr(model.infer(panel + np.random.default_rng(0).normal(0, 0.4, (20, 1))))

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 MatrixSource: TypeAlias = "Location | pd.DataFrame | AnnData"
 
+# In TCGA, the median sample of a trained tissue has the held-out error, and of a new tissue 1.7 times that.
+_UNFAMILIAR_RATIO = 1.4
+
 
 @dataclass(frozen=True)
 class InferredExpression:
@@ -76,10 +79,16 @@ class InferredExpression:
         if inferred.empty:
             return f"{text}."
         expected = inferred["expected_mae"]
+        advice = ""
+        if (expected / inferred["held_out_mae"]).median() >= _UNFAMILIAR_RATIO:
+            advice = (
+                " These samples are unlike those. If their tissue or platform is new to the model, measure "
+                "all genes in a few and run `geneloom expression adapt`."
+            )
         return (
             f"{text}, with an expected MAE of {expected.mean():.2f} z-scores ({expected.min():.2f} to "
             f"{expected.max():.2f}). Held-out samples of the training study have "
-            f"{inferred['held_out_mae'].mean():.2f} from the same genes."
+            f"{inferred['held_out_mae'].mean():.2f} from the same genes.{advice}"
         )
 
 
