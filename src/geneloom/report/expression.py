@@ -31,7 +31,7 @@ def write_report(
     """Write the page.
 
     Args:
-        genes: Columns gene, mae, mae_in_units and correlation, for the model that the summary is about.
+        genes: Columns gene, mae, mae_in_units, correlation and perhaps symbol, for the summary's model.
         rivals: Each other model's test MAE, in the order of `genes`.
         histories: Each model's validation MAE by epoch.
     """
@@ -63,6 +63,7 @@ def write_report(
         correlations=draw("Histogram of the genes' correlations", partial(_correlations, correlation)),
         learning=draw("Validation error by epoch", partial(_learning, histories, list(errors))),
         scatters=scatters,
+        fields=list(ordered),
         genes=ordered.astype(object).where(ordered.notna(), None).to_numpy().tolist(),
     )
 

@@ -334,6 +334,7 @@ def test_the_models_ids_are_not_headed_as_the_inputs_symbols(out, matrix, tmp_pa
     matrix.loc[LANDMARKS].rename(index=SYMBOLS).rename_axis("symbol").to_csv(tmp_path / "in.csv")
     run("predict", out / "model", tmp_path / "in.csv", "--out", tmp_path / "r.csv")
     assert set(pd.read_csv(tmp_path / "r.csv")["gene"]) == set(GENES)
+    assert pd.read_table(tmp_path / "r.errors.tsv", index_col="gene")["symbol"].dropna().to_dict() == SYMBOLS
 
 
 def test_predict_names_the_genes_that_it_did_not_read(out, matrix, tmp_path):

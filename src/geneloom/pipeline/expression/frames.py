@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,12 @@ def frame_of(matrix: Matrix, source: Any) -> pd.DataFrame:
         samples = _labelled(source).axes[1 if by_gene else 0]
     frame = pd.DataFrame(matrix.values, samples, pd.Index(matrix.genes, name="gene"), copy=False)
     return frame.T if by_gene else frame
+
+
+def with_symbols(genes: pd.DataFrame, aliases: Mapping[str, list[str]]) -> pd.DataFrame:
+    """A table with a last column `symbol`, each gene's first alias, unless no gene has one."""
+    symbols = genes["gene"].map({gene: names[0] for gene, names in aliases.items() if names})
+    return genes.assign(symbol=symbols.fillna("")) if symbols.notna().any() else genes
 
 
 def _labelled(frame: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,7 @@ from geneloom.ml.device import resolve_device
 from geneloom.ml.expression.adaptation import adapt
 from geneloom.ml.expression.model_folder import DESCRIPTION, load_model, save_model
 from geneloom.ml.expression.reference import listed
-from geneloom.pipeline.expression.frames import frame_of, matrix_of
+from geneloom.pipeline.expression.frames import frame_of, matrix_of, with_symbols
 from geneloom.progress import say
 from geneloom.sources.model_input import ModelInput, resolver_of
 
@@ -43,8 +43,8 @@ class InferredExpression:
     Attributes:
         expression: Measured values are as given. A sample that is not inferred has NaN for the rest.
         samples: sample, expected_mae and held_out_mae (in z-scores), measured_genes and status.
-        genes: gene, mae (expected in these samples, in z-scores), mae_in_units, correlation, origin and
-            held_out_mae.
+        genes: gene, mae (expected in these samples, in z-scores), mae_in_units, correlation, origin,
+            held_out_mae and, if the model has aliases, symbol.
         lower: With `upper`, the ends of each value's 90% interval, if intervals were asked for.
     """
 
@@ -62,9 +62,9 @@ class InferredExpression:
             frame = getattr(self, part)
             if part in ("samples", "genes"):
                 # Its names are spelt as in the matrix, so that the files join.
-                labels = frame.columns[0]
+                labels = frame.columns.intersection(["sample", "gene", "symbol"])
                 with replacing(file) as partial:
-                    frame = frame.assign(**{labels: protected(frame[labels])})
+                    frame = frame.assign(**{label: protected(frame[label]) for label in labels})
                     frame.to_csv(partial, sep="\t", index=False, float_format="%.6g")
             else:
                 values = (
@@ -139,9 +139,8 @@ class ExpressionModel:
             if result.bounds is None
             else (frame_of(replace(layout, values=bound), matrix) for bound in result.bounds)
         )
-        return InferredExpression(
-            frame_of(layout, matrix), result.samples, result.genes, lower, upper, layout
-        )
+        genes = with_symbols(result.genes, model.aliases)
+        return InferredExpression(frame_of(layout, matrix), result.samples, genes, lower, upper, layout)
 
     def adapt(self, matrix: MatrixSource, out: Location) -> dict[str, Any]:
         """Write a copy of the model that has learned from a few fully measured samples into the folder `out`.

@@ -1,6 +1,6 @@
 """The tables and the report of a training run or a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from geneloom.files import write_json, write_tsv
 from geneloom.ml.expression.dataset import LandmarkTask
 from geneloom.ml.expression.model_comparison import ComparedModel
 from geneloom.ml.expression.trained import TargetStatistics
+from geneloom.pipeline.expression.frames import with_symbols
 from geneloom.pipeline.expression.section import section_of
 from geneloom.report.expression import write_report
 from geneloom.store import names
@@ -22,6 +23,7 @@ def write_results(
     task: LandmarkTask,
     shown: Sequence[ComparedModel],
     entries: Sequence[ComparedModel],
+    aliases: Mapping[str, list[str]],
     **facts: Any,
 ) -> list[Path]:
     """Write metrics.tsv for all entries; the report plots those `shown`, and is about the first of them."""
@@ -51,7 +53,15 @@ def write_results(
     paths = [folder / name for name in files]
     write_json(paths[0], summary)
     write_tsv(paths[1], pd.DataFrame(rows).convert_dtypes(convert_floating=False))
-    write_tsv(paths[2], genes.assign(**{f"mae ({name})": errors for name, errors in rivals.items()}))
+    compared = genes.assign(**{f"mae ({name})": errors for name, errors in rivals.items()})
+    write_tsv(paths[2], with_symbols(compared, aliases))
     histories = {entry.name: entry.outcome.history for entry in shown if len(entry.outcome.history) > 1}
-    write_report(paths[3], summary, genes, rivals, histories, simulated=workspace.config.simulated)
+    write_report(
+        paths[3],
+        summary,
+        with_symbols(genes, aliases),
+        rivals,
+        histories,
+        simulated=workspace.config.simulated,
+    )
     return paths

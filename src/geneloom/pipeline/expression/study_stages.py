@@ -49,7 +49,7 @@ def train(workspace: Workspace, model: str | None = None) -> dict[str, Any]:
                 ComparedModel(name, design, outcome, thresholds),
                 ComparedModel("ridge", baseline, fitter.trial(baseline)),
             ]
-        return files + write_results(workspace, folder, task, entries, entries)
+        return files + write_results(workspace, folder, task, entries, entries, aliases)
 
     workspace.once(
         "expression train",
@@ -90,7 +90,8 @@ def compare(
         from geneloom.pipeline.expression.result_files import write_results
 
         with opened_data(workspace) as scaled:
-            task, _ = task_of(workspace, scaled, aliases_of(workspace, scaled.genes.tolist()))
+            aliases = aliases_of(workspace, scaled.genes.tolist())
+            task, _ = task_of(workspace, scaled, aliases)
             fitter, base = fitter_of(workspace, task, data), design_of(workspace, task, graphed or chosen[0])
             landmarks = scaled.genes[task.landmarks]
             singles = {
@@ -102,7 +103,7 @@ def compare(
                 controls = comparison.shuffle_graph(fitter, ncnn.design, shuffles)
                 effect = comparison.graph_effect(ncnn.outcome, [entry.outcome for entry in controls])
                 entries += controls + comparison.vary_graph(fitter, ncnn.design, singles, base.target_graph)
-        return write_results(workspace, folder, task, shown, entries, graph=effect)
+        return write_results(workspace, folder, task, shown, entries, aliases, graph=effect)
 
     workspace.once(
         "expression compare", key_of(data, graphs, chosen, grid, shuffles, section.model_dump()), work
