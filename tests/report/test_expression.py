@@ -34,3 +34,8 @@ def test_a_gene_is_found_by_its_symbol(page, tmp_path, width):
     expect(page.locator("#table tbody tr")).to_have_count(1)
     errors = pd.read_table(tmp_path / "gene_errors.tsv", index_col="symbol")
     assert errors.at["SYM17", "gene"] == GENES[17]
+
+
+def test_the_errors_of_counts_are_not_said_to_be_in_counts(page, tmp_path):
+    page.goto(report_of(tmp_path, counts=True))
+    expect(page.locator("#table th")).to_contain_text(["Gene", "z-scores", "log2 CPM", "Correlation"])
