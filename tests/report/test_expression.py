@@ -39,3 +39,9 @@ def test_a_gene_is_found_by_its_symbol(page, tmp_path, width):
 def test_the_errors_of_counts_are_not_said_to_be_in_counts(page, tmp_path):
     page.goto(report_of(tmp_path, counts=True))
     expect(page.locator("#table th")).to_contain_text(["Gene", "z-scores", "log2 CPM", "Correlation"])
+
+
+def test_the_models_have_no_empty_columns(page, tmp_path):
+    page.goto(report_of(tmp_path))
+    headings = page.locator("#models th").all_text_contents()
+    assert headings == ["Model", "Parameters", "Epochs", "Seconds", "Validation MAE", "Test MAE"]

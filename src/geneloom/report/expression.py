@@ -18,6 +18,8 @@ TRUSTED = 0.8
 DOUBTFUL = 0.5
 """Below this, the inferred values explain under a quarter of a gene's variance."""
 
+_SIZES = ("depth", "width", "edges", "parameters", "epochs")
+
 
 def write_report(
     path: Path,
@@ -63,6 +65,7 @@ def write_report(
         correlations=draw("Histogram of the genes' correlations", partial(_correlations, correlation)),
         learning=draw("Validation error by epoch", partial(_learning, histories, list(errors))),
         scatters=scatters,
+        sizes=[key for key in _SIZES if any(row[key] is not None for row in summary["models"])],
         fields=list(ordered),
         genes=ordered.astype(object).where(ordered.notna(), None).to_numpy().tolist(),
     )
