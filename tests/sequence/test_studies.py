@@ -13,6 +13,7 @@ from geneloom.cli import main
 from geneloom.config import read_config
 from geneloom.errors import StudyError
 from geneloom.ml.function.transfer.distance import matched_sample
+from geneloom.pipeline.new_organism import distance_warning
 
 FAMILIES, TERMS, COPIES = 24, 4, 3
 
@@ -97,7 +98,8 @@ def test_a_new_organism_gets_the_functions_of_its_reference(study_of):
     layers = {layer.layer: layer for layer in results.explain("new05", "T1").layers}
     assert all(layers[name].added > 0 and layers[name].paths for name in ("old_network", "own_network"))
     assert "add up to" in str(results.explain("new05", scores.loc["new05"].idxmin()))
-    assert "No gene of new is annotated" in (results.out / "report.html").read_text(encoding="utf-8")
+    report = (results.out / "report.html").read_text(encoding="utf-8")
+    assert "No gene of new is annotated" in report and "probably too low" in report
     with pytest.raises(StudyError, match="learns from annotations of new"):
         study.run(model="svm")
 
@@ -110,6 +112,16 @@ def test_stand_ins_are_as_far_from_the_references_as_the_organism_is():
     assert len(sample) >= 1500
     assert (sample == 0).mean() == pytest.approx(0.7, abs=0.02)
     assert np.median(sample[sample > 0]) == pytest.approx(0.3, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("with_homolog", "median_identity", "ending"),
+    [(0.27, 0.97, "too high."), (0.05, 0.44, "too low."), (0, 0, "too low."), (0.35, 0.40, "")],
+)
+def test_stand_ins_at_another_distance_are_warned_of(with_homolog, median_identity, ending):
+    own = {"with_homolog": 0.3, "median_identity": 0.44}
+    said = distance_warning(own, {"with_homolog": with_homolog, "median_identity": median_identity})
+    assert said.endswith(ending) and bool(said) == bool(ending)
 
 
 def init(*arguments):

@@ -30,6 +30,8 @@ from geneloom.store.tables import Tables, layer_names, read_layers, read_metapat
 
 # Twice as many changed average precision by under 1%, from yeast to Arabidopsis and to E. coli.
 _LANDMARKS = 2048
+# A difference in median identity, or in the share with a homolog, beyond which the report warns.
+_UNLIKE_DISTANCE = 0.15
 
 
 def evaluate_new_organism(
@@ -139,9 +141,10 @@ def _account(
             f"No gene of {target} is annotated, so no figure here was measured on it. The figures come from "
             f"{count:,} held-out genes of {named}, chosen to be at a like evolutionary distance from the "
             f"other annotated genes. Of those, {described(stand_ins)}; of the proteins of {target}, "
-            f"{described(own)}. Each precision is that of held-out genes with a like score and as close a "
-            "homolog, lowered because two species share less than the genes of one do. Only functions that "
-            f"are known in {named} can be predicted, and some of those may not exist in {target}."
+            f"{described(own)}.{distance_warning(own, stand_ins)} Each precision is that of held-out genes "
+            "with a like score and as close a homolog, lowered because two species share less than the genes "
+            f"of one do. Only functions that are known in {named} can be predicted, and some of those may "
+            f"not exist in {target}."
         ),
         "methods": (
             f"Annotations were transferred from {named} by protein sequence. Each protein was scored by the "
@@ -151,6 +154,21 @@ def _account(
             "folds and sampled to match the identities of the organism's best annotated homologs."
         ),
     }
+
+
+def distance_warning(own: dict[str, float], stand_ins: dict[str, float]) -> str:
+    """A sentence, after a space, if the references had too few genes at the organism's distance."""
+    gaps = [stand_ins["with_homolog"] - own["with_homolog"]]
+    if own["with_homolog"] and stand_ins["with_homolog"]:
+        gaps.append(stand_ins["median_identity"] - own["median_identity"])
+    gap = max(gaps, key=abs)
+    if abs(gap) <= _UNLIKE_DISTANCE:
+        return ""
+    place, error = ("closer to", "high") if gap > 0 else ("further from", "low")
+    return (
+        f" The match is poor: the held-out genes are {place} annotated genes, so the average precision is "
+        f"probably too {error}."
+    )
 
 
 def _distance(identities: np.ndarray) -> dict[str, float]:
