@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from geneloom.explain.explanation import LayerEvidence, Prediction
@@ -51,7 +52,9 @@ class NamedExplanation:
     notes: list[str]
 
 
-def find_evidence(results: Results, gene: str, term: str) -> NamedExplanation:
+def find_evidence(
+    results: Results, gene: str, term: str, term_name: Callable[[str], str]
+) -> NamedExplanation:
     """For a term that the model did not score, this is the evidence for the nearest above it that it did."""
     profile, notes = results.term(term), []
     scored = {other.term for other in profile.scored_nearby}
@@ -62,9 +65,6 @@ def find_evidence(results: Results, gene: str, term: str) -> NamedExplanation:
     why = results.explain(gene, above[-1].term if above else profile.term)
     assert why.asked
     genes = results.describe({node for layer in why.layers for path in layer.paths for node in path.nodes})
-    term_names = {
-        known.term: known.name for known in (results.term(why.asked.term) if above else profile).genes
-    }
     defined = read_layer_summaries(results.out)
 
     def named(layer: LayerEvidence) -> LayerPaths:
@@ -75,7 +75,7 @@ def find_evidence(results: Results, gene: str, term: str) -> NamedExplanation:
         )
         labels = [schema.GENE.label, *(hop.end.name for hop in hops)]
         paths = [
-            NamedPath(path.text, path.url, _nodes(path, labels, genes, term_names)) for path in layer.paths
+            NamedPath(path.text, path.url, _nodes(path, labels, genes, term_name)) for path in layer.paths
         ]
         return LayerPaths(layer.layer, layer.added, paths)
 
@@ -85,7 +85,7 @@ def find_evidence(results: Results, gene: str, term: str) -> NamedExplanation:
 
 
 def _nodes(
-    path: EvidencePath, labels: list[str], genes: dict[str, GeneSummary], term_names: dict[str, str]
+    path: EvidencePath, labels: list[str], genes: dict[str, GeneSummary], term_name: Callable[[str], str]
 ) -> list[PathNode]:
     *walked, term = path.nodes
     # An ID alone does not tell a gene from an article, as Entrez and PubMed both use numbers.
@@ -98,7 +98,7 @@ def _nodes(
         )
         for label, node in zip(kinds, walked, strict=True)
     ]
-    return [*nodes, PathNode(schema.TERM.label, term, term_names.get(term, ""))]
+    return [*nodes, PathNode(schema.TERM.label, term, term_name(term))]
 
 
 def _gene_name(gene: GeneSummary) -> str:

@@ -55,6 +55,7 @@ class Site:
         }
         self.templates.globals["bases"] = BASES
         self._config = RunRecord(results.out).config
+        self._record = lru_cache(1)(lambda _run: RunRecord(results.out))
         self._overview = lru_cache(1)(lambda _run: self._read_overview())
         self._evidence = lru_cache(_EVIDENCE_KEPT)(lambda _run, gene, term: self._trace(gene, term))
 
@@ -68,7 +69,7 @@ class Site:
 
     def warm_up(self) -> None:
         """Ask one question of each kind, so that no user waits for an index or for a query's plan."""
-        genes = RunRecord(self.results.out).annotation_index.genes[:2].tolist()
+        genes = self._study().annotation_index.genes[:2].tolist()
         self.results.gene(genes[0])
         term = self.overview()["terms"][0]
         self.results.search(genes[0].lower())
@@ -100,13 +101,16 @@ class Site:
     def _run(self) -> int:
         return (self.results.out / names.RECORD).stat().st_mtime_ns
 
+    def _study(self) -> RunRecord:
+        return self._record(self._run())
+
     def _trace(self, gene: str, term: str) -> NamedExplanation:
         with self._tracing:
-            return find_evidence(self.results, gene, term)
+            return find_evidence(self.results, gene, term, self._study().annotation_index.name)
 
     def _read_overview(self) -> dict[str, Any]:
         out = self.results.out
-        study = RunRecord(out)
+        study = self._study()
         study.require("predict", names.PREDICTIONS)
         predictions = read_predictions(out, study.annotation_index)
         terms = term_overview(out, study.annotation_index.ontology, predictions)
