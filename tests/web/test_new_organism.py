@@ -56,3 +56,8 @@ def test_the_terms_of_a_references_genes_are_named_in_the_evidence(client):
     assert {path["nodes"][-1]["name"] for layer in found["layers"] for path in layer["paths"]} == {
         "process 1"
     }
+
+
+def test_a_list_is_not_said_to_lack_enriched_terms_when_none_was_tested(client):
+    page = text_of(client.post("/rank", data={"genes_text": "new01\nnew05\nnew09\nnew13\nnew17"}))
+    assert "No term was tested" in page and "No term is enriched" not in page

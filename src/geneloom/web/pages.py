@@ -77,7 +77,7 @@ def gene(request: Request, site: TheSite, name: Text, term: Text = "") -> Respon
         gene=gene,
         term=term or next((row.term for row in gene.predictions or gene.annotations), ""),
         plots=[(profile, expression_plot(profile)) for profile in gene.expression],
-        **{key: site.overview()[key] for key in ("allows_for_unknown", "new_organism")},
+        allows_for_unknown=site.overview()["allows_for_unknown"],
         more_articles=len(gene.articles) == _ARTICLES_SHOWN,
     )
 

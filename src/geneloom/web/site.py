@@ -18,6 +18,7 @@ from geneloom.errors import InputError
 from geneloom.explain.wording import article_address
 from geneloom.export.annotation_formats import fitting_formats
 from geneloom.export.tsv import tsv_text
+from geneloom.labels.new_organism import reference_species
 from geneloom.ml.function.bases import BASES
 from geneloom.questions.indexes import records
 from geneloom.questions.predictions import read_predictions
@@ -89,10 +90,11 @@ class Site:
                 raise HTTPException(404, f"This page has no table {name}.")
             subject = "-".join(request.path_params.values())
             return attachment(tsv_text(_cells(tables[name]())).encode(), f"{subject}-{name}.tsv".lstrip("-"))
-        query = request.query_params.multi_items()
+        query, references = request.query_params.multi_items(), reference_species(self._config)
         shared = {
             "study": self._config,
             "simulated": self._config.simulated,
+            "new_organism": {"references": references} if references else None,
             "query": request.query_params,
             "download": lambda name: f"?{urlencode([*query, ('download', name)], quote_via=quote)}",
         }
