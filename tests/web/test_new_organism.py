@@ -61,3 +61,12 @@ def test_the_terms_of_a_references_genes_are_named_in_the_evidence(client):
 def test_a_list_is_not_said_to_lack_enriched_terms_when_none_was_tested(client):
     page = text_of(client.post("/rank", data={"genes_text": "new01\nnew05\nnew09\nnew13\nnew17"}))
     assert "No term was tested" in page and "No term is enriched" not in page
+
+
+def test_a_terms_figures_and_known_genes_are_said_to_be_the_references(client):
+    page = text_of(client.get("/terms/GO:0000001"))
+    assert f"{FAMILIES // TERMS * COPIES} genes of old are known to have it" in page
+    assert "average precision on held-out genes of old" in page
+    assert "old050" in page.partition("Known genes of old")[2]
+    assert "For known genes" not in page
+    assert "old050" in client.get("/terms/GO:0000001?download=genes").text

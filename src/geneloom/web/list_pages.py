@@ -54,13 +54,15 @@ def term(
                 shortlist = site.results.shortlist(term.term, genes=file, **choices)
     except InputError as error:
         fault = str(error)
-    tables = {"genes": lambda: term.genes, "accuracy": lambda: term.accuracy, "layers": lambda: term.layers}
+    known = site.known_genes(term)
+    tables = {"genes": lambda: known, "accuracy": lambda: term.accuracy, "layers": lambda: term.layers}
     return site.page(
         request,
         "term.html",
         tables | ({"candidates": lambda: shortlist.candidates} if shortlist else {}),
         status=400 if fault else 200,
         term=term,
+        known=known,
         held_out=site.overview()["held_out"],
         shortlist=shortlist,
         candidates=records(shortlist.candidates[:_CANDIDATES_SHOWN]) if shortlist else [],

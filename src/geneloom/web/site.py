@@ -22,6 +22,7 @@ from geneloom.labels.new_organism import reference_species
 from geneloom.ml.function.bases import BASES
 from geneloom.questions.indexes import records
 from geneloom.questions.predictions import read_predictions
+from geneloom.questions.term_profile import KnownGene, TermProfile
 from geneloom.questions.term_tables import term_overview
 from geneloom.report.page import environment
 from geneloom.report.summary import summarise_run
@@ -67,6 +68,18 @@ class Site:
     def evidence(self, gene: str, term: str) -> NamedExplanation:
         """Why a gene scores as it does for a term."""
         return self._evidence(self._run(), gene, term)
+
+    def known_genes(self, term: TermProfile) -> list[KnownGene]:
+        """The target's genes that have a term or, for an organism with no annotations, its references'."""
+        references, index = reference_species(self._config), self._study().annotation_index
+        if not references:
+            return term.genes
+        members = {gene: own for name in references for gene, own in index.members(term.term, name).items()}
+        about = self.results.describe(members)
+        return [
+            KnownGene(gene, about[gene].description, own, index.name(own))
+            for gene, own in sorted(members.items())
+        ]
 
     def warm_up(self) -> None:
         """Ask one question of each kind, so that no user waits for an index or for a query's plan."""
