@@ -70,3 +70,11 @@ def test_a_terms_figures_and_known_genes_are_said_to_be_the_references(client):
     assert "old050" in page.partition("Known genes of old")[2]
     assert "For known genes" not in page
     assert "old050" in client.get("/terms/GO:0000001?download=genes").text
+
+
+def test_annotated_genes_are_counted_in_the_reference_and_no_download_is_empty(client):
+    start = client.get("/")
+    assert "Annotated genes of old" in text_of(start)
+    assert "Annotated genes" not in text_of(client.get("/search?q=process"))
+    downloads = re.findall(r'href="(/annotations/[^"]*)"', start.text)
+    assert len(downloads) == 4 and all(client.get(link).content for link in downloads)
