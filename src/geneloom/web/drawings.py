@@ -83,7 +83,8 @@ def evidence_graph(evidence: NamedExplanation) -> Drawing | None:
     def centre(node: tuple[PathNode, int]) -> tuple[float, float]:
         return (node[1] + 0.5) * _COLUMN, (rows[node] + 0.5) * _ROW
 
-    legend, edges = _legend(layer.layer for layer in layers), {}
+    legend = _legend(layer.layer for layer in layers)
+    edges: dict[str, tuple[str, str, str]] = {}
     for layer, nodes in placed:
         for start, end in pairwise(nodes):
             (x1, y1), (x2, y2) = centre(start), centre(end)
@@ -92,7 +93,9 @@ def evidence_graph(evidence: NamedExplanation) -> Drawing | None:
             gap = _COLUMN - BOX[0]
             left = x1 if y2 > y1 else x2 - gap
             line = f"M{x1} {y1}H{left}C{left + gap / 2} {y1} {left + gap / 2} {y2} {left + gap} {y2}H{x2}"
-            edges[line] = (line, GREY, "annotated with") if end is nodes[-1] else (line, legend[layer], layer)
+            colour, title = (GREY, "annotated with") if end is nodes[-1] else (legend[layer], layer)
+            # An edge that layers share has the colour of the one that added most.
+            edges.setdefault(line, (line, colour, title))
     nodes_drawn = [_box(node, *centre((node, column)), asked=column == 0) for node, column in rows]
     return Drawing(
         (last + 1) * _COLUMN, (max(rows.values()) + 1) * _ROW, nodes_drawn, list(edges.values()), legend
