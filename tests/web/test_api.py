@@ -137,3 +137,8 @@ def test_a_genes_page_sets_weak_leads_apart(client, results, best):
     page = client.get(f"/genes/{weak}").text
     assert "Weak leads" in page and "Predicted functions" not in page
     assert "Predicted functions" in client.get(f"/genes/{best.gene}").text
+
+
+def test_the_evidence_states_the_score_as_explain_does(client, results, best):
+    score = results.explain(best.gene, best.term).asked.score
+    assert f"score {score:.3f}," in client.get(f"/evidence?gene={best.gene}&term={best.term}").text
