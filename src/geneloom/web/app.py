@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from geneloom.errors import GeneloomError, InputError
 from geneloom.progress import say
 from geneloom.results import Results
+from geneloom.store.run_record import RunRecord
 from geneloom.version import VERSION
 from geneloom.web import api, list_pages, pages
 from geneloom.web.access import Access, Gate
@@ -57,6 +58,12 @@ def serve(
     results: Results, host: str, port: int, names: Iterable[str], announce: Callable[[str], object]
 ) -> None:
     """Serve until interrupted. `announce` gets the link once the study is in memory."""
+    config = RunRecord(results.out).config
+    if config.expression and not config.sources_of("annotations"):
+        raise InputError(
+            f"The app shows predicted functions, and the study in {results.out} only infers expression. "
+            "Open the report.html that `geneloom expression train` writes."
+        )
     access = Access.of(host, names)
     try:
         listener = socket.create_server(

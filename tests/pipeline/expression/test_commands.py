@@ -91,6 +91,12 @@ def test_train_writes_a_model_errors_and_a_report_with_no_database(out):
     assert "<b>" not in page
 
 
+def test_serve_sends_an_expression_study_to_its_report(out):
+    result = CliRunner().invoke(main, ["serve", "--out", str(out), "--port", "0"])
+    assert result.exit_code and "only infers expression" in result.output
+    assert not (out / "neo4j").exists()
+
+
 def test_a_rerun_does_nothing_until_a_file_changes(out, matrix, tmp_path):
     shutil.copytree(out.parent, tmp_path, dirs_exist_ok=True)
     assert "up to date" in run("train", tmp_path / "study.toml", "--out", tmp_path / "out")
