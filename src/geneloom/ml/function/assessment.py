@@ -59,6 +59,11 @@ class Assessment:
         evidence, labels, seed = branch.evidence, branch.labels, procedure.seed
         self.wanted = np.arange(len(evidence.terms)) if branch.named is None else branch.named
         _refuse_unmeasurable(labels.of_terms(self.wanted))
+        self._specific = np.flatnonzero(~listing.headings(labels, evidence.parents))
+        self._listed = self._specific if branch.named is None else branch.named
+        # The study as it stood earlier goes first and is let go, so the two are never in memory together.
+        past = branch.holdout and branch.holdout.past
+        in_time = self._test_in_time(self._assess_past(past)) if past else None
         model = build_model(procedure.model, evidence, seed=seed, device=procedure.device)
         self._validation = cross_validate(
             model,
@@ -71,8 +76,7 @@ class Assessment:
                 filter(None, ["Fitting", procedure.model, branch.name and f"to {branch.name}", description])
             ),
         )
-        self._specific = np.flatnonzero(~listing.headings(labels, evidence.parents))
-        self._listed = self._specific if branch.named is None else branch.named
+        self._holdout, self._later = in_time or self._test_in_time(self)
 
     @cached_property
     def scored(self) -> Scored:
@@ -121,7 +125,7 @@ class Assessment:
             "splits_differ": validation.splits_differ,
             "linked_ap": linked_ap if np.isfinite(linked_ap) else None,
             "layers": layers,
-            "holdout": self._holdout(),
+            "holdout": self._holdout,
             "later": self._later,
         }
         return figures | own.result(), metrics
@@ -212,20 +216,18 @@ class Assessment:
     def _degree(self) -> np.ndarray:
         return Degree(list(self._networks.values()), len(self.branch.evidence.genes)).degree
 
-    @cached_property
-    def _past(self) -> Assessment:
-        """The assessment that the later annotations test."""
-        past = self.branch.holdout and self.branch.holdout.past
-        if not past:
-            return self
+    def _assess_past(self, past: Branch) -> Assessment:
         evidence = replace(past.evidence, embeddings=self.branch.evidence.embeddings)
         return Assessment(replace(past, evidence=evidence), self.procedure, "as it stood earlier")
 
-    def _holdout(self) -> dict[str, Any] | None:
+    def _test_in_time(self, past: Assessment) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
+        """What the later annotations say of `past`: the keys `holdout` and `later` of evaluation.json."""
+        return self._ranks_of_later_annotations(past), self._fate_of_predictions(past)
+
+    def _ranks_of_later_annotations(self, past: Assessment) -> dict[str, Any] | None:
         holdout = self.branch.holdout
         if not holdout or not holdout.later.nnz:
             return None
-        past = self._past
         labels = past.branch.labels.of_terms(past.wanted)
         new = new_annotations(labels, holdout.later[:, past.wanted])
         if not new.nnz:
@@ -233,13 +235,11 @@ class Assessment:
         stated = sparse.csr_array(holdout.stated[:, past.wanted])
         return holdout_summary(past.scored.scores, past.extension_scores, self._degree, labels, new, stated)
 
-    @cached_property
-    def _later(self) -> dict[str, Any] | None:
+    def _fate_of_predictions(self, past: Assessment) -> dict[str, Any] | None:
         """How the predictions for genes that were annotated later fared, and the shift that this teaches."""
         holdout = self.branch.holdout
         if not holdout or not holdout.confirmed.known.any():
             return None
-        past = self._past
         table = past._candidates(holdout.confirmed.known & ~past.branch.labels.known, past._specific)
         table = table[table["precision"] >= listing.LISTED]
         if table.empty:
