@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import matmul
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -116,19 +117,32 @@ class Layer:
         if len(columns) != len(self.genes):
             raise InputError(f"Layer {self.name} has {len(self.genes)} genes, not {len(columns)}.")
         dtype = "float64" if columns.dtype == library(columns).float64 else "float32"
+        table = as_type(columns[:, None] if columns.ndim == 1 else columns, dtype)
         kernels = kernels_of(columns)
-        hops = [kernels.multiplier(factor, dtype) for factor in reversed(self.factors)]
-        loops, rounding = self.diagonal.astype(dtype), _ROUNDING_STEPS * float(np.finfo(dtype).eps)
+        return kernels.by_panels(self.multiplier(kernels, dtype), table, len(table)).reshape(columns.shape)
+
+    def multiplier(
+        self, kernels: Any, dtype: str, rows: np.ndarray | None = None
+    ) -> Callable[[Array], Array]:
+        """The function `panel -> (self @ panel)[rows]`, for the panels of `kernels.by_panels`.
+
+        Other rows cost no time. A result may be overwritten by the same thread's next call.
+        """
+        wanted = slice(None) if rows is None else rows
+        factors = self.factors if rows is None else (self.factors[0][rows], *self.factors[1:])
+        loops, rounding = self.diagonal[wanted].astype(dtype), _ROUNDING_STEPS * float(np.finfo(dtype).eps)
+        only_loops = kernels.put(np.flatnonzero((self.degree[wanted] == 0) & (loops != 0)))
+        own, has_loops = wanted if rows is None else kernels.put(rows), loops.any()
+        hops, loops = [kernels.multiplier(factor, dtype) for factor in reversed(factors)], kernels.put(loops)
 
         def multiply(panel: Array) -> Array:
             walked = reduce(lambda reached, hop: hop(reached), hops, panel)
-            kernels.subtract_loops(walked, loops, panel, rounding)
+            if has_loops:
+                kernels.subtract_loops(walked, loops, panel[own], rounding)
+                walked[only_loops] = 0
             return walked
 
-        table = as_type(columns[:, None] if columns.ndim == 1 else columns, dtype)
-        product = kernels.by_panels(multiply, table, len(table))
-        product[np.flatnonzero((self.degree == 0) & (self.diagonal != 0))] = 0
-        return product.reshape(columns.shape)
+        return multiply
 
     def save(self, path: Path) -> None:
         """Store the factors and their labels in one npz file."""

@@ -21,6 +21,7 @@ from geneloom.ml.function.loom.model import LoomModel
 from geneloom.ml.function.loom.stacker import MEMBERS, WIDTH, Examples, Stacker, loss_gradient, named_parts
 from geneloom.ml.function.solve import SparseRidge, logistic_regression
 from geneloom.ml.function.views import View, build_views
+from geneloom.ml.kernels.walk_cpu import CpuKernels
 
 
 def unknown_ap(model, labels, truth):
@@ -104,10 +105,13 @@ def test_a_small_article_outweighs_a_large_one(layer_of):
 def test_ridge_matches_the_closed_form():
     rng = np.random.default_rng(0)
     profiles = rng.random((30, 12)) * (rng.random((30, 12)) < 0.3)
-    targets = rng.normal(size=(30, 40))
+    # One feature is of a single gene, and one is of none.
+    profiles[1:, :2] = 0
+    profiles[0, :2] = 0.7, 0
+    queries, targets = rng.random((5, 12)), rng.normal(size=(30, 40))
     exact = np.linalg.solve(profiles.T @ profiles + 2 * np.eye(12), profiles.T @ targets)
-    found = SparseRidge(sparse.csr_array(profiles), 2.0, 20).coefficients(targets)
-    np.testing.assert_allclose(found, exact, atol=1e-4)
+    ridge = SparseRidge(sparse.csr_array(profiles), sparse.csr_array(queries), 2.0, 20, CpuKernels())
+    np.testing.assert_allclose(ridge.estimates(targets), queries @ exact, atol=1e-4)
 
 
 def test_the_stacker_recovers_probabilities_from_a_sample_and_its_additions_sum_up():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -49,26 +50,35 @@ def times(matrix: sparse.csr_array, columns: Array) -> Array:
 
 
 class SparseRidge:
-    """A ridge regression on genes-by-features profiles, solved in the dual, where the unknowns are genes."""
+    """A ridge regression on genes-by-features profiles, solved in the dual, where the unknowns are genes.
 
-    def __init__(self, profiles: sparse.csr_array, penalty: float, steps: int) -> None:
-        self._matrices = profiles, sparse.csr_array(profiles.T)
-        self._penalty, self._steps = penalty, steps
+    It learns from `profiles` and estimates for `queries`, on the device of `kernels`.
+    """
 
-    def coefficients(self, targets: Array) -> Array:
-        """Features by terms, from genes by terms."""
-        kernels = kernels_of(targets)
-        forward, backward = (kernels.multiplier(matrix, np.float32) for matrix in self._matrices)
+    def __init__(
+        self, profiles: sparse.csr_array, queries: sparse.csr_array, penalty: float, steps: int, kernels: Any
+    ) -> None:
+        holders = np.bincount(profiles.indices, minlength=profiles.shape[1])
+        # A feature of one gene only adds to the system's diagonal, so the steps need not pass through it.
+        shared, alone = profiles[:, holders > 1], profiles[:, holders == 1]
+        diagonal = kernels.put((penalty + alone.power(2).sum(axis=1)).astype(np.float32)[:, None])
+        used = (holders > 0) & (np.bincount(queries.indices, minlength=len(holders)) > 0)
+        forward, backward, to_features, to_queries = (
+            kernels.multiplier(sparse.csr_array(matrix), np.float32)
+            for matrix in (shared, shared.T, profiles[:, used].T, queries[:, used])
+        )
 
         def system(dual: Array) -> Array:
             image = forward(backward(dual))
-            image += self._penalty * dual
+            image += diagonal * dual
             return image
 
-        def solve(panel: Array) -> Array:
-            return backward(conjugate_gradients(system, panel, self._steps))
+        self._solve = lambda panel: to_queries(to_features(conjugate_gradients(system, panel, steps)))
+        self._kernels, self._queries = kernels, queries.shape[0]
 
-        return kernels.by_panels(solve, as_type(targets, "float32"), self._matrices[0].shape[1])
+    def estimates(self, targets: Array) -> Array:
+        """Queries by terms, from genes by terms."""
+        return self._kernels.by_panels(self._solve, as_type(targets, "float32"), self._queries)
 
 
 def logistic_regression(

@@ -133,7 +133,7 @@ class CpuKernels:
         """
         return _advance(walked, loops, start, current, previous, momentum)
 
-    def subtract_loops(self, walked: Any, loops: np.ndarray, panel: Any, rounding: float) -> None:
+    def subtract_loops(self, walked: Any, loops: Any, panel: Any, rounding: float) -> None:
         """`walked -= loops[:, None] * panel`, with exactly 0 where only relative `rounding` is left."""
         _subtract_loops(walked, loops, panel, rounding)
 

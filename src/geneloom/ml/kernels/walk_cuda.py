@@ -105,8 +105,8 @@ class TorchKernels:
         previous.lerp_(stepped, momentum)
         return self.fetch(torch.linalg.vector_norm(stepped.sub_(current), 1, dim=0))
 
-    def subtract_loops(self, walked: Any, loops: np.ndarray, panel: Any, rounding: float) -> None:
-        own = self.put(loops)[:, None] * panel
+    def subtract_loops(self, walked: Any, loops: Any, panel: Any, rounding: float) -> None:
+        own = loops[:, None] * panel
         walked.sub_(own).masked_fill_(walked.abs() <= own.abs_().mul_(rounding), 0)
 
     def by_panels(self, function: Callable[[Any], Any], columns: Any, rows: int) -> Any:

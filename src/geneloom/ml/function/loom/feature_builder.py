@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,7 @@ from geneloom.ml.arrays import Array, as_type, library, row_max, to_numpy
 from geneloom.ml.function.inputs import Evidence, Labels
 from geneloom.ml.function.loom.features import Features
 from geneloom.ml.function.loom.fusion import Fusion
+from geneloom.ml.function.loom.votes import VoteCounter, Votes
 from geneloom.ml.function.solve import SparseRidge, times
 from geneloom.ml.function.views import View, inverse, per_voter, positive_mean
 from geneloom.ml.sequence.kernel_ridge import KernelRidge
@@ -26,7 +28,7 @@ _WALK_SCALE, _DEGREE_SCALE, _BEST_ESTIMATE_FLOOR = 0.02, 4, 0.4
 class FeatureBuilder:
     """Builds features for the genes at the positions `genes` from `labels`, in which they are unknown.
 
-    They are built on the device to which `put` takes an array.
+    They are built on the device of `kernels`.
     """
 
     def __init__(
@@ -36,22 +38,27 @@ class FeatureBuilder:
         fusion: Fusion,
         labels: Labels,
         genes: np.ndarray,
-        put: Callable[[np.ndarray], Array],
+        kernels: Any,
     ) -> None:
+        put = kernels.put
         self._evidence, self._views, self._fusion, self._labels = evidence, views, fusion, labels
         self._genes, self._put = genes, put
         self._mates = _GroupMates(evidence.groups, genes, put)
-        self._known, self._with_mates = put(np.flatnonzero(labels.known)), put(self._mates.genes)
+        self._known = put(np.flatnonzero(labels.known))
+        self._counter = VoteCounter(views, fusion.strengths, self._mates.genes, kernels)
         known_in_group = labels.known_in_group(evidence.groups)
         # Copies are not independent, so each known gene in a group of n is weighted by 1/√n.
         self._sample_weights = labels.known * inverse(known_in_group, 0.5)
-        self._known_degrees = [to_numpy(view.votes @ put(self._sample_weights)) for view in views]
-        self._per_voter = [put(per_voter(degree)[self._mates.genes, None]) for degree in self._known_degrees]
+        # The weight of all the voters is needed for every gene, as its mean smooths each gene's own.
+        everyone = VoteCounter(views, fusion.strengths, np.arange(len(labels.known)), kernels)
+        voters = everyone.count(put(self._sample_weights[:, None]))
+        known_degrees = [to_numpy(degree)[:, 0] for degree in voters.direct]
+        self._per_voter = [put(per_voter(degree)[self._mates.genes, None]) for degree in known_degrees]
 
         context = [np.log1p(self._mates.counts)]
         context += [
             np.log1p(_DEGREE_SCALE * known_degree[genes] / positive_mean(known_degree))
-            for known_degree in self._known_degrees
+            for known_degree in known_degrees
         ]
         context += [transfer.sum(axis=1)[genes] > 0 for transfer in evidence.transfers.values()]
         self._context = put(np.array(context, np.float32))
@@ -62,8 +69,12 @@ class FeatureBuilder:
         ]
         if fusion.strengths:
             known_profiles = sparse.hstack([p[labels.known] for p in fusion.profiles], format="csr")
-            self._ridge = SparseRidge(known_profiles, _RIDGE_PENALTY, _RIDGE_STEPS)
-            self._profiles = [p[self._mates.genes] for p in fusion.profiles]
+            by_view = sparse.block_diag([p[self._mates.genes] for p in fusion.profiles], format="csr")
+            self._ridge = SparseRidge(known_profiles, by_view, _RIDGE_PENALTY, _RIDGE_STEPS, kernels)
+            self._per_walker = [
+                put(per_voter(to_numpy(walkers))[self._mates.genes])
+                for walkers in (sum(voters.two_links), voters.three_links)
+            ]
 
     def build(self, terms: np.ndarray) -> Features:
         """The features for the terms at these positions."""
@@ -74,22 +85,18 @@ class FeatureBuilder:
         ]
         features = Features(put(np.array(frequencies, np.float32)), list(self._context))
         truth = put(matrix.toarray())
-        weighted_labels = truth * put(self._sample_weights[:, None])
         targets = as_type(truth[self._known], "float32") - features.frequencies[0]
 
-        fused_votes = library(truth).zeros_like(weighted_labels)
+        votes = self._counter.count(truth * put(self._sample_weights[:, None]))
         for position, view in enumerate(self._views):
-            votes = view.votes @ weighted_labels
-            shares = votes[self._with_mates] * self._per_voter[position]
+            shares = votes.direct[position] * self._per_voter[position]
             own = _add_shares(features, view.source, self._mates.own(shares))
             if self._mates.exist:
                 features.add(view.source, _root(self._mates.mean_of_mates(shares)))
             if position in self._fusion.strengths:
                 features.genes.append(row_max(own))
-                votes *= self._fusion.strengths[position]
-                fused_votes += votes
         if self._fusion.strengths:
-            self._add_walks(features, fused_votes)
+            self._add_walks(features, votes)
             self._add_ridge(features, targets)
         for source, ridge, own in self._embeddings:
             estimates = put(np.arcsinh(own @ ridge.coefficients(to_numpy(targets)) / _EMBEDDING_SCALE))
@@ -99,37 +106,15 @@ class FeatureBuilder:
             _add_shares(features, source, put(transfer[self._genes][:, terms].astype(np.float32).toarray()))
         return features
 
-    def _add_walks(self, features: Features, votes: Array) -> None:
-        """Votes from two and three links away, along any strong views and through unknown genes too."""
-        xp, put = library(votes), self._put
-        strong = [(self._views[position], strength) for position, strength in self._fusion.strengths.items()]
-        known_degree = np.sum(
-            [self._known_degrees[p] * strength for p, strength in self._fusion.strengths.items()], axis=0
-        )
-        per_link = inverse(np.sum([view.votes.degree * strength for view, strength in strong], axis=0))
-        walked, genes = xp.column_stack([votes, put(known_degree)]), put(self._genes)
-        parts: list[int] = []
-        for links in (2, 3):
-            walked *= put(per_link[:, None])
-            arriving, walked = walked, xp.zeros_like(walked)
-            by_view = []
-            for view, strength in strong:
-                step = view.votes @ arriving
-                step *= strength
-                walked += step
-                if links == 2:
-                    by_view.append(step[genes, :-1])
-            # The lift over the term's frequency.
-            scale = put(per_voter(to_numpy(walked[:, -1]))[self._mates.genes, None]) * (
-                _WALK_SCALE / features.frequencies[0]
-            )
-            if links == 2:
-                own_scale = self._mates.own(scale)
-                parts = [
-                    features.add(v.source, _root(part * own_scale))
-                    for (v, _), part in zip(strong, by_view, strict=True)
-                ]
-            lifts = walked[self._with_mates, :-1] * scale
+    def _add_walks(self, features: Features, votes: Votes) -> None:
+        """The votes from two and three links away, as lifts over the term's frequency."""
+        scales = [per_walker * (_WALK_SCALE / features.frequencies[0]) for per_walker in self._per_walker]
+        parts = [
+            features.add(self._views[position].source, _root(self._mates.own(part * scales[0])))
+            for position, part in zip(self._fusion.strengths, votes.two_links, strict=True)
+        ]
+        for walked, scale in zip((sum(votes.two_links), votes.three_links), scales, strict=True):
+            lifts = walked * scale
             own = _root(self._mates.own(lifts))
             features.add_combined(parts, own)
             features.genes.append(row_max(own))
@@ -138,14 +123,13 @@ class FeatureBuilder:
 
     def _add_ridge(self, features: Features, targets: Array) -> None:
         """A ridge regression on the joint profiles, which counts redundant evidence once."""
-        xp, weights = library(targets), self._ridge.coefficients(targets)
-        estimates: Array = 0
-        parts, first = [], 0
-        for position, profiles in zip(self._fusion.strengths, self._profiles, strict=True):
-            part = times(profiles, weights[first : first + profiles.shape[1]]) / _RIDGE_SCALE
-            first += profiles.shape[1]
-            estimates += part
-            parts.append(features.add(self._views[position].source, xp.arcsinh(self._mates.own(part))))
+        xp, strong = library(targets), self._fusion.strengths
+        by_view = self._ridge.estimates(targets).reshape(len(strong), -1, targets.shape[1]) / _RIDGE_SCALE
+        parts = [
+            features.add(self._views[position].source, xp.arcsinh(self._mates.own(part)))
+            for position, part in zip(strong, by_view, strict=True)
+        ]
+        estimates = by_view.sum(axis=0)
         own = self._mates.own(estimates)
         positive = own.clip(0)
         best = row_max(positive)

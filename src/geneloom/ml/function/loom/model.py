@@ -22,7 +22,7 @@ from geneloom.ml.function.views import build_views
 from geneloom.ml.kernels.compiled import spans
 from geneloom.ml.kernels.lanes import LANES
 
-# With the column that counts the voters, a block fills four panels of the sparse kernels.
+# With the column in which `fuse` counts the voters, a block fills four panels of the sparse kernels.
 _TERMS_AT_ONCE = 127
 # Inner folds build features for about this many gene-term pairs in all, which bounds the time of a fit.
 # So small studies get more of them.
@@ -73,7 +73,7 @@ class LoomModel:
         fusion = fuse(self._views, labels, self._blocks[0], self._folds(2, rng) == 0, kernels.put)
         stacker, competition = self._train(labels, fusion, rng)
 
-        builder = FeatureBuilder(self._evidence, self._views, fusion, labels, genes, kernels.put)
+        builder = FeatureBuilder(self._evidence, self._views, fusion, labels, genes, kernels)
         scores = np.empty((len(genes), len(self._evidence.terms)), np.float32)
         steps = np.empty((len(genes), len(self.sources), scores.shape[1]), np.int8)
         for terms in self._blocks:
@@ -99,7 +99,7 @@ class LoomModel:
         for turn, hidden in enumerate(self._inner_folds(labels, rng)):
             genes, terms = np.flatnonzero(hidden), self._blocks[turn % len(self._blocks)]
             features = FeatureBuilder(
-                self._evidence, self._views, fusion, labels.hiding(hidden), genes, self._kernels.put
+                self._evidence, self._views, fusion, labels.hiding(hidden), genes, self._kernels
             ).build(terms)
             truth = labels.matrix[genes][:, terms].toarray()
             samples.append(_sample(features, truth, rng))
