@@ -1,6 +1,6 @@
 """Time this checkout beside an earlier release, on that release's study files.
 
-    python benchmarks/release.py CHECKOUT [--data DIR] [demo] [potato] [arabidopsis]
+    python benchmarks/release.py CHECKOUT [--data DIR] [--keep FOLDER] [demo] [potato] [arabidopsis]
 
 Each study runs from an empty folder to its report. Then `explain` and `query` each start its stopped
 database. The benchmark fails if a ratio misses its target.
@@ -50,7 +50,8 @@ def times(checkout: Path, run: list[object], out: Path) -> dict[str, float]:
 @click.argument("checkout", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.argument("studies", nargs=-1, type=click.Choice(list(RUN_TARGETS)))
 @click.option("--data", type=click.Path(exists=True, path_type=Path), default=".")
-def main(checkout: Path, studies: tuple[str, ...], data: Path) -> None:
+@click.option("--keep", type=click.Path(path_type=Path), help="Keep the runs in this new folder.")
+def main(checkout: Path, studies: tuple[str, ...], data: Path, keep: Path | None) -> None:
     """CHECKOUT is that of the earlier release."""
     class_archive.build(fetch_neo4j()[0])
     met = True
@@ -62,10 +63,8 @@ def main(checkout: Path, studies: tuple[str, ...], data: Path) -> None:
             else ["run", checkout / "examples" / study / "study.toml", "--data", data]
         )
         with tempfile.TemporaryDirectory() as scratch:
-            before, now = (
-                times(checkout, run, Path(scratch, "release")),
-                times(HERE, run, Path(scratch, "now")),
-            )
+            before = times(checkout, run, Path(keep or scratch, f"{study}-release"))
+            now = times(HERE, run, Path(keep or scratch, study))
         for work in before:
             ratio, target = before[work] / now[work], RUN_TARGETS[study] if work == "run" else QUESTION_TARGET
             click.echo(f"{study}\t{work}\t{before[work]:.1f}\t{now[work]:.1f}\t{ratio:.2f}\t{target}")

@@ -23,7 +23,9 @@ ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 def release(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     with tarfile.open(request.param) as tar:
-        tar.extractall(folder, filter="data")
+        # Debian 12's Python takes no `filter` argument, and newer ones warn without a filter.
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)
+        tar.extractall(folder)
     return folder
 
 

@@ -38,7 +38,12 @@ def client(tmp_path_factory):
         "old_proteins": proteins(old, 0.66) | {"species": "old"},
         "old_go": {"kind": "annotations", "species": "old", "table": annotations},
     }
-    content = {"name": "test", "target": "new", "species": {"old": {}, "new": {}}, "sources": sources}
+    content = {
+        "name": "test",
+        "target": "new",
+        "species": {"old": {}, "new": {"taxon": 5691}},
+        "sources": sources,
+    }
     with (
         Results(Study(content, data=folder, out=folder / "out").run().parent) as results,
         TestClient(create_app(results), base_url="http://127.0.0.1") as client,

@@ -119,30 +119,9 @@ class Layer:
         dtype = "float64" if columns.dtype == library(columns).float64 else "float32"
         table = as_type(columns[:, None] if columns.ndim == 1 else columns, dtype)
         kernels = kernels_of(columns)
-        return kernels.by_panels(self.multiplier(kernels, dtype), table, len(table)).reshape(columns.shape)
-
-    def multiplier(
-        self, kernels: Any, dtype: str, rows: np.ndarray | None = None
-    ) -> Callable[[Array], Array]:
-        """The function `panel -> (self @ panel)[rows]`, for the panels of `kernels.by_panels`.
-
-        Other rows cost no time. A result may be overwritten by the same thread's next call.
-        """
-        wanted = slice(None) if rows is None else rows
-        factors = self.factors if rows is None else (self.factors[0][rows], *self.factors[1:])
-        loops, rounding = self.diagonal[wanted].astype(dtype), _ROUNDING_STEPS * float(np.finfo(dtype).eps)
-        only_loops = kernels.put(np.flatnonzero((self.degree[wanted] == 0) & (loops != 0)))
-        own, has_loops = wanted if rows is None else kernels.put(rows), loops.any()
-        hops, loops = [kernels.multiplier(factor, dtype) for factor in reversed(factors)], kernels.put(loops)
-
-        def multiply(panel: Array) -> Array:
-            walked = reduce(lambda reached, hop: hop(reached), hops, panel)
-            if has_loops:
-                kernels.subtract_loops(walked, loops, panel[own], rounding)
-                walked[only_loops] = 0
-            return walked
-
-        return multiply
+        return kernels.by_panels(panel_multiplier(self, kernels, dtype), table, len(table)).reshape(
+            columns.shape
+        )
 
     def save(self, path: Path) -> None:
         """Store the factors and their labels in one npz file."""
@@ -183,3 +162,27 @@ def multiplied_out(layers: Iterable[Layer], genes: Sequence[str]) -> sparse.csr_
             product = product @ factor
         total = total + product
     return sparse.csr_array(sparse.triu(total, 1) + sparse.tril(total, -1))
+
+
+def panel_multiplier(
+    layer: Layer, kernels: Any, dtype: str, rows: np.ndarray | None = None
+) -> Callable[[Array], Array]:
+    """The function `panel -> (layer @ panel)[rows]`, for the panels of `kernels.by_panels`.
+
+    Other rows cost no time. A result may be overwritten by the same thread's next call.
+    """
+    wanted = slice(None) if rows is None else rows
+    factors = layer.factors if rows is None else (layer.factors[0][rows], *layer.factors[1:])
+    loops, rounding = layer.diagonal[wanted].astype(dtype), _ROUNDING_STEPS * float(np.finfo(dtype).eps)
+    only_loops = kernels.put(np.flatnonzero((layer.degree[wanted] == 0) & (loops != 0)))
+    own, has_loops = wanted if rows is None else kernels.put(rows), loops.any()
+    hops, loops = [kernels.multiplier(factor, dtype) for factor in reversed(factors)], kernels.put(loops)
+
+    def multiply(panel: Array) -> Array:
+        walked = reduce(lambda reached, hop: hop(reached), hops, panel)
+        if has_loops:
+            kernels.subtract_loops(walked, loops, panel[own], rounding)
+            walked[only_loops] = 0
+        return walked
+
+    return multiply

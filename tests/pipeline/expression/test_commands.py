@@ -351,6 +351,7 @@ def test_predict_names_the_genes_that_it_did_not_read(out, matrix, tmp_path):
     assert "1 of 20 names (RENAMED)" in run(*command)
 
 
+@pytest.mark.filterwarnings("ignore:.*samples cannot be inferred")
 def test_samples_unlike_the_training_samples_are_sent_to_adapt(out, matrix):
     model, panel = geneloom.ExpressionModel(out / "model"), matrix.loc[LANDMARKS]
     assert "adapt" not in repr(model.infer(panel))

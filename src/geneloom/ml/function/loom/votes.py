@@ -11,6 +11,7 @@ import numpy as np
 
 from geneloom.ml.arrays import Array, library
 from geneloom.ml.function.views import View, inverse
+from geneloom.ml.layer import panel_multiplier
 
 
 class Votes(NamedTuple):
@@ -39,8 +40,8 @@ class VoteCounter:
         self, views: Sequence[View], strengths: Mapping[int, float], receivers: np.ndarray, kernels: Any
     ) -> None:
         self._kernels, self._strengths, self._receivers = kernels, strengths, kernels.put(receivers)
-        self._to_receivers = [view.votes.multiplier(kernels, "float32", receivers) for view in views]
-        self._to_all = [views[position].votes.multiplier(kernels, "float32") for position in strengths]
+        self._to_receivers = [panel_multiplier(view.votes, kernels, "float32", receivers) for view in views]
+        self._to_all = [panel_multiplier(views[position].votes, kernels, "float32") for position in strengths]
         degree = sum((views[p].votes.degree * strength for p, strength in strengths.items()), np.zeros(1))
         self._per_link = kernels.put(inverse(degree)[:, None])
 
