@@ -9,6 +9,7 @@ import pandas as pd
 
 from geneloom import cypher
 from geneloom.errors import StudyError
+from geneloom.graph.metapath import Step
 from geneloom.graph.node_ids import edge_arrays, node_ids
 from geneloom.graph.schema import EDGES, GENE, NODES, PREDICTED
 from geneloom.store.keys import embedding_key
@@ -44,7 +45,7 @@ def hetero_data(database: Database) -> HeteroData:
     import torch
     from torch_geometric.data import HeteroData
 
-    data, nodes = HeteroData(), {label: node_ids(database, label) for label in NODES}
+    data, nodes = HeteroData(), {label: node_ids(database, Step(label)) for label in NODES}
     for label, ids in nodes.items():
         if len(ids):
             data[label].num_nodes, data[label].ids = len(ids), ids.tolist()
@@ -58,11 +59,11 @@ def hetero_data(database: Database) -> HeteroData:
         kinds = [f"{r['source']}" if r["detail"] is None else f"{r['source']}/{r['detail']}" for r in records]
         kind, names = pd.factorize(np.array(kinds, object), sort=True)
         edges = edge_arrays(records, nodes[start], nodes[end])
-        order = np.lexsort((kind[edges.records], edges.ends, edges.starts))
+        order = np.lexsort((kind[edges.rows], edges.ends, edges.starts))
         if not len(order):
             continue
         store = data[start, edge.type, end]
         store.edge_index = torch.from_numpy(np.stack([edges.starts[order], edges.ends[order]]))
         store.edge_weight = torch.from_numpy(edges.weights[order].astype(np.float32))
-        store.edge_kind, store.kinds = torch.from_numpy(kind[edges.records[order]]), names.tolist()
+        store.edge_kind, store.kinds = torch.from_numpy(kind[edges.rows[order]]), names.tolist()
     return data

@@ -76,10 +76,12 @@ class Exporter:
             square = one_way.among(nodes, nodes)
             return Labelled((square + square.T).tocsr(), nodes, nodes)
         parameters: dict[str, Any] = {"sources": self._sources}
-        query = cypher.read("export/hop", pattern=hop.cypher("a", "r", "b", parameters))
+        start, arrow = hop.start.cypher("a", parameters), hop.arrow("r", parameters)
+        query = cypher.read("export/hop", start=start, arrow=arrow, end=hop.end.name)
         records = self._database.read(query, parameters)
-        starts, ends = self._nodes(hop.start.name), self._nodes(hop.end.name)
-        edges = edge_arrays(records, starts, ends)
+        # The end's properties are matched here, once for each node. The query would read them for each edge.
+        starts, ends = self._nodes(hop.start), self._nodes(hop.end)
+        edges = edge_arrays([row for record in records for row in record["rows"]], starts, ends)
         (row, rows), (column, columns) = (pd.factorize(nodes, sort=True) for nodes in edges[:2])
         # Parallel edges are summed in double precision, so their order in the store cannot show.
         matrix = sparse.csr_array((edges.weights, (row, column)), shape=(len(rows), len(columns)))

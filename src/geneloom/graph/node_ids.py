@@ -11,31 +11,34 @@ import pandas as pd
 
 from geneloom import cypher
 from geneloom.graph.database import Database
+from geneloom.graph.metapath import Step
 
 
 class EdgeArrays(NamedTuple):
-    """For each edge: the places of its two nodes, its weight, and which record of the answer it was in."""
+    """For each edge: the places of its two nodes, its weight, and which row of the answer it was in."""
 
     starts: np.ndarray
     ends: np.ndarray
     weights: np.ndarray
-    records: np.ndarray
+    rows: np.ndarray
 
 
-def node_ids(database: Database, label: str) -> pd.Index:
-    """The sorted IDs of a label's nodes."""
-    [[ids]] = database.read(cypher.read("export/node_ids", label=label))
+def node_ids(database: Database, step: Step) -> pd.Index:
+    """The sorted IDs of the nodes that match a step of a pattern."""
+    parameters: dict[str, Any] = {}
+    [[ids]] = database.read(cypher.read("export/node_ids", node=step.cypher("n", parameters)), parameters)
     return pd.Index(sorted(ids), dtype=object)
 
 
-def edge_arrays(records: Sequence[Any], starts: pd.Index, ends: pd.Index) -> EdgeArrays:
-    """The edges in records of a `start` ID and lists of `ends` and `weights`, less those of other nodes."""
-    record_of = np.arange(len(records)).repeat([len(record["ends"]) for record in records])
+def edge_arrays(rows: Sequence[Sequence[Any]], starts: pd.Index, ends: pd.Index) -> EdgeArrays:
+    """The edges in rows of a start's ID and lists of its ends and weights, less those of other nodes."""
+    start_ids, end_lists, weight_lists = ([row[column] for row in rows] for column in range(3))
+    row_of = np.arange(len(rows)).repeat([len(each) for each in end_lists])
 
-    def joined(key: str, dtype: Any) -> np.ndarray:
-        return np.fromiter(chain.from_iterable(record[key] for record in records), dtype, len(record_of))
+    def joined(lists: list[list[Any]], dtype: Any) -> np.ndarray:
+        return np.fromiter(chain.from_iterable(lists), dtype, len(row_of))
 
-    rows = starts.get_indexer(pd.Index([record["start"] for record in records], dtype=object))[record_of]
-    columns = ends.get_indexer(pd.Index(joined("ends", object), dtype=object))
-    known = (rows >= 0) & (columns >= 0)
-    return EdgeArrays(rows[known], columns[known], joined("weights", np.float64)[known], record_of[known])
+    first = starts.get_indexer(pd.Index(start_ids, dtype=object))[row_of]
+    second = ends.get_indexer(pd.Index(joined(end_lists, object), dtype=object))
+    known = (first >= 0) & (second >= 0)
+    return EdgeArrays(first[known], second[known], joined(weight_lists, np.float64)[known], row_of[known])

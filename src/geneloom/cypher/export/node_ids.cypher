@@ -1,3 +1,3 @@
 // The condition keeps the IDs that are text, and lets the index give them.
-MATCH (n:<<label>>) WHERE n.id STARTS WITH ''
+MATCH (<<node>>) WHERE n.id STARTS WITH ''
 RETURN collect(n.id) AS ids
