@@ -11,7 +11,7 @@ from pathlib import Path
 from geneloom.errors import DatabaseError
 from geneloom.graph.server import keeper
 from geneloom.graph.server.distribution import fetch_neo4j
-from geneloom.graph.server.launch import SETTINGS, java_command, memory_limit, write_settings
+from geneloom.graph.server.launch import SETTINGS, heap_options, java_command, memory_limit, write_settings
 from geneloom.graph.server.local import Server
 from geneloom.progress import say
 
@@ -37,7 +37,7 @@ def import_database(server: Server, folder: Path, arguments: Sequence[str]) -> b
     write_settings(folder, SETTINGS)
     command = [
         *java_command(jars, brief=sum(file.stat().st_size for file in folder.iterdir()) < _BRIEF_BYTES),
-        f"-Xmx{memory_limit()}m",
+        *heap_options(),
         *("org.neo4j.cli.AdminTool", "database", "import", "full", "neo4j"),
         f"--max-off-heap-memory={memory_limit()}m",
         *arguments,

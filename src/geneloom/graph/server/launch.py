@@ -45,6 +45,8 @@ JAVA_OPTIONS = [
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
     "-XX:-UsePerfData",
+    # A server lives for minutes. With a third of the usual inlining, compiling takes less from its queries.
+    *("-XX:MaxInlineLevel=5", "-XX:FreqInlineSize=100", "-XX:InlineSmallCode=1000"),
     "-XX:+ExitOnOutOfMemoryError",
     "-Djava.awt.headless=true",
     "-Dlog4j2.disable.jmx=true",
@@ -59,6 +61,13 @@ def memory_limit() -> int:
     if not named.isdecimal() or int(named) == 0:
         raise DatabaseError(f"GENELOOM_NEO4J_MEMORY_GB is {named!r}. Give a whole number, such as 8.")
     return int(named) * 1024 // 2
+
+
+def heap_options() -> list[str]:
+    """The sizes of Java's heap."""
+    megabytes = memory_limit()
+    young = min(megabytes // 3, YOUNG_MEGABYTES)
+    return [f"-Xmn{young}m", f"-Xms{young * 4 // 3}m", f"-Xmx{megabytes}m"]
 
 
 def free_ports(preferred: Sequence[int]) -> list[int]:
@@ -137,7 +146,6 @@ def _is_small(home: Path) -> bool:
 def prepare(home: Path, scratch: Path, bolt_port: int, http_port: int, brief: bool) -> list[str]:
     """Write what the server reads at its start, and give the command that runs it in `home`."""
     megabytes = memory_limit()
-    young = min(megabytes // 3, YOUNG_MEGABYTES)
     jars, browser = fetch_neo4j()
     ensure_password(home)
     write_browser(browser, scratch / "web")
@@ -158,7 +166,7 @@ def prepare(home: Path, scratch: Path, bolt_port: int, http_port: int, brief: bo
     return [
         # A relative path, because a folder's name may hold the character that separates a class path.
         *java_command(jars, scratch.relative_to(home) / "web", brief=brief or _is_small(home)),
-        *(f"-Xmn{young}m", f"-Xms{young * 4 // 3}m", f"-Xmx{megabytes}m"),
+        *heap_options(),
         "org.neo4j.server.CommunityEntryPoint",
         home_argument(home),
         f"--config-dir={scratch}",
