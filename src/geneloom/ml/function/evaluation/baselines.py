@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.optimize import nnls
 
 from geneloom.ml.arrays import Array, as_type, to_numpy
-from geneloom.ml.function.evaluation.crossfit import kernels_for_folds
+from geneloom.ml.function.evaluation.crossfit import Counting, kernels_for_folds
 from geneloom.ml.function.inputs import Labels
 from geneloom.ml.function.models import Model
 from geneloom.ml.function.solve import Product, conjugate_gradients
@@ -41,7 +41,7 @@ class NormalisedLayer:
         return reduce(iadd, (direction @ columns for direction in self.directions))
 
 
-class TermFrequency:
+class TermFrequency(Counting):
     """Every gene gets the share of known genes that have the term."""
 
     def score(self, labels: Labels, genes: np.ndarray) -> np.ndarray:
@@ -49,7 +49,7 @@ class TermFrequency:
         return np.tile(_frequencies(labels), (len(genes), 1))
 
 
-class Degree:
+class Degree(Counting):
     """Every term gets the gene's summed degree, whatever its neighbours do (Gillis and Pavlidis 2011)."""
 
     def __init__(self, networks: Sequence[NormalisedLayer], genes: int) -> None:
@@ -60,7 +60,7 @@ class Degree:
         return np.tile(self.degree[genes, None], (1, labels.matrix.shape[1]))
 
 
-class NeighbourVoting:
+class NeighbourVoting(Counting):
     """The weighted share of a gene's known neighbours that have the term, over all the networks."""
 
     def __init__(self, networks: Sequence[NormalisedLayer]) -> None:

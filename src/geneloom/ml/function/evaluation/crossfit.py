@@ -30,6 +30,10 @@ class Explaining(Protocol):
         """What `score` gives, and genes by sources by terms of log-odds in int8 `contributions.STEP`s."""
 
 
+class Counting:
+    """A model that only counts annotations. An ancestor has all its child's, so it never scores lower."""
+
+
 def kernels_for_folds(device: str, genes: int) -> Any:
     """The kernels of `device` if it can hold the fits that `cross_fit` runs at once, else the CPU's."""
     return kernels_on(device, MAX_WORKERS * (_FIT_BYTES_PER_GENE * genes + _FIT_BYTES_ON_CARD))
@@ -78,4 +82,4 @@ def _fit(
     else:
         scores = model.score(visible, genes)
         steps = np.empty((len(genes), 0, scores.shape[1]), np.int8)
-    return under_ancestors(scores, parents), steps
+    return scores if isinstance(model, Counting) else under_ancestors(scores, parents), steps
