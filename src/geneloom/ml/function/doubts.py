@@ -23,7 +23,8 @@ _GENES_AT_ONCE = 2048
 def doubted(scores: np.ndarray, labels: Labels, parents: sparse.csr_array, terms: np.ndarray) -> pd.DataFrame:
     """gene, term, score and doubt of the doubted annotations, with the `rival` term that scores best instead.
 
-    The doubt is the base-10 logarithm of how many times lower the score is than the term's base rate.
+    The doubt is the base-10 logarithm of a product: how many times lower the score is than the term's base
+    rate, and the odds of the rival. A wrong annotation needs both a poor fit and a better one.
 
     Args:
         scores: Genes by terms of probabilities that ignore each gene's own annotations.
@@ -33,14 +34,17 @@ def doubted(scores: np.ndarray, labels: Labels, parents: sparse.csr_array, terms
     shares = labels.matrix.sum(axis=0)[terms[places]] / labels.known.sum()
     table = pd.DataFrame({"gene": genes, "term": terms[places], "score": scores[genes, terms[places]]})
     table["doubt"] = np.log10(shares / table["score"].clip(np.finfo(np.float32).tiny))
-    table = table[table["doubt"] >= MIN_DOUBT].sort_values("doubt", ascending=False, kind="stable")
+    table = table[table["doubt"] >= MIN_DOUBT]
 
     genes, rivals = table["gene"].to_numpy(), np.zeros(len(table), int)
     for span in spans(len(genes), _GENES_AT_ONCE):
         lacking = ~labels.matrix[genes[span]][:, terms].toarray()
         rivals[span] = terms[(scores[genes[span]][:, terms] * lacking).argmax(axis=1)]
     table = table.assign(rival=rivals, rival_score=scores[genes, rivals])
-    return table[table["rival_score"] >= MIN_RIVAL_SCORE]
+    table = table[table["rival_score"] >= MIN_RIVAL_SCORE]
+    rival_odds = table["rival_score"] / (1 - table["rival_score"]).clip(np.finfo(np.float32).eps)
+    table = table.assign(doubt=table["doubt"] + np.log10(rival_odds))
+    return table.sort_values("doubt", ascending=False, kind="stable")
 
 
 def planted_test(
