@@ -61,6 +61,8 @@ def test_the_code_for_a_gpu_gives_the_cpus_scores_on_tensors(planted, monkeypatc
 
     scores, steps, propagation = results()
     monkeypatch.setattr(crossfit, "kernels_on", lambda *_: TorchKernels("cpu"))
+    # As on a card, where numpy cannot read a tensor that has not been fetched.
+    monkeypatch.setattr("torch.Tensor.__array__", lambda *_, **__: pytest.fail("numpy was given a tensor"))
     tensor_scores, tensor_steps, tensor_propagation = results()
     np.testing.assert_allclose(tensor_propagation, propagation, atol=1e-5)
     # Training amplifies the rounding, in which the two libraries differ.
