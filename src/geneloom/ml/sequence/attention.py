@@ -7,14 +7,14 @@ in the lanes of a vector. benchmarks/esm.py measures the whole model.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
 
 from geneloom.ml.kernels.compiled import inlined, kernel
 from geneloom.ml.kernels.lanes import LANES, aligned_empty, greatest, intrinsic, load, spread, store
 
-UNROLL = 4
-"""Keys, or dimensions, handled at once. A head's width must be a multiple of it."""
+UNROLL = 4 if binding.get_host_cpu_features().get("avx512f") else 2
+"""Keys, or dimensions, handled at once: as many as fit in the registers. It must divide a head's width."""
 
 # Adding 1.5 * 2**23 to a float32 rounds it to an integer, which then sits in the low bits.
 _ROUNDER = 12582912.0
@@ -59,16 +59,16 @@ def _attend(
             for lane in range(LANES):
                 for dimension in range(width):
                     queries[dimension, lane] = projected[min(first + lane, tokens - 1), 0, head, dimension]
-            _softmax_numerators(queries, keys, tokens, weights)
-            _mix(weights, values, tokens, mixed)
+            total = _softmax_numerators(queries, keys, tokens, weights)
+            _mix(weights, values, tokens, _divide(spread(1, weights), total), mixed)
             for lane in range(min(LANES, tokens - first)):
                 for dimension in range(width):
                     out[first + lane, head, dimension] = mixed[dimension, lane]
 
 
 @inlined
-def _softmax_numerators(queries: np.ndarray, keys: np.ndarray, tokens: int, weights: np.ndarray) -> None:
-    """Fill `weights`, keys by queries, with 2 to the power of each score less its query's largest."""
+def _softmax_numerators(queries: np.ndarray, keys: np.ndarray, tokens: int, weights: np.ndarray) -> Any:
+    """Fill `weights`, keys by queries, with 2 ** (score - the query's largest), and give their sums."""
     largest = spread(-np.inf, weights)
     for key in range(0, len(keys), UNROLL):
         a = b = c = d = spread(0, weights)
@@ -76,36 +76,43 @@ def _softmax_numerators(queries: np.ndarray, keys: np.ndarray, tokens: int, weig
             query = load(queries, dimension)
             a = _multiply_add(query, spread(keys[key, dimension], weights), a)
             b = _multiply_add(query, spread(keys[key + 1, dimension], weights), b)
-            c = _multiply_add(query, spread(keys[key + 2, dimension], weights), c)
-            d = _multiply_add(query, spread(keys[key + 3, dimension], weights), d)
-        _store_four(weights, key, a, b, c, d)
-        largest = greatest(largest, greatest(greatest(a, b), greatest(c, d)))
+            if UNROLL == 4:
+                c = _multiply_add(query, spread(keys[key + 2, dimension], weights), c)
+                d = _multiply_add(query, spread(keys[key + 3, dimension], weights), d)
+        _store_unrolled(weights, key, a, b, c, d)
+        largest = greatest(largest, greatest(a, b))
+        if UNROLL == 4:
+            largest = greatest(largest, greatest(c, d))
+    total = spread(0, weights)
     for key in range(tokens):
-        store(weights, key, _power_of_two(load(weights, key) - largest, weights))
+        weight = _power_of_two(load(weights, key) - largest, weights)
+        store(weights, key, weight)
+        total = total + weight
+    return total
 
 
 @inlined
-def _mix(weights: np.ndarray, values: np.ndarray, tokens: int, mixed: np.ndarray) -> None:
-    """Fill `mixed`, dimensions by queries, with the weighted means of the values."""
+def _mix(weights: np.ndarray, values: np.ndarray, tokens: int, share: Any, mixed: np.ndarray) -> None:
+    """Fill `mixed`, dimensions by queries, with the weighted sums of the values, times `share`."""
     for dimension in range(0, len(mixed), UNROLL):
-        a = b = c = d = total = spread(0, weights)
+        a = b = c = d = spread(0, weights)
         for key in range(tokens):
             weight = load(weights, key)
-            total = total + weight
             a = _multiply_add(weight, spread(values[key, dimension], weights), a)
             b = _multiply_add(weight, spread(values[key, dimension + 1], weights), b)
-            c = _multiply_add(weight, spread(values[key, dimension + 2], weights), c)
-            d = _multiply_add(weight, spread(values[key, dimension + 3], weights), d)
-        share = _divide(spread(1, weights), total)
-        _store_four(mixed, dimension, a * share, b * share, c * share, d * share)
+            if UNROLL == 4:
+                c = _multiply_add(weight, spread(values[key, dimension + 2], weights), c)
+                d = _multiply_add(weight, spread(values[key, dimension + 3], weights), d)
+        _store_unrolled(mixed, dimension, a * share, b * share, c * share, d * share)
 
 
 @inlined
-def _store_four(array: np.ndarray, row: int, a: Any, b: Any, c: Any, d: Any) -> None:
+def _store_unrolled(array: np.ndarray, row: int, a: Any, b: Any, c: Any, d: Any) -> None:
     store(array, row, a)
     store(array, row + 1, b)
-    store(array, row + 2, c)
-    store(array, row + 3, d)
+    if UNROLL == 4:
+        store(array, row + 2, c)
+        store(array, row + 3, d)
 
 
 @inlined
