@@ -54,11 +54,11 @@ def hetero_data(database: Database) -> HeteroData:
     for edge in EDGES.values():
         start, end = edge.start.label, edge.end.label
         query = cypher.read("explain/all_edges", start=start, type=edge.type, end=end)
-        if edge is PREDICTED or not (records := database.read(query)):
+        if edge is PREDICTED or not (rows := [row for [batch] in database.read(query) for row in batch]):
             continue
-        kinds = [f"{r['source']}" if r["detail"] is None else f"{r['source']}/{r['detail']}" for r in records]
+        kinds = [f"{source}" if detail is None else f"{source}/{detail}" for *_, source, detail in rows]
         kind, names = pd.factorize(np.array(kinds, object), sort=True)
-        edges = edge_arrays(records, nodes[start], nodes[end])
+        edges = edge_arrays(rows, nodes[start], nodes[end])
         order = np.lexsort((kind[edges.rows], edges.ends, edges.starts))
         if not len(order):
             continue
