@@ -7,13 +7,13 @@ in the lanes of a vector. benchmarks/esm.py measures the whole model.
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
-from numba.core import cgutils
+from llvmlite import ir
+from numba.core import cgutils, codegen
 
 from geneloom.ml.kernels.compiled import inlined, kernel
 from geneloom.ml.kernels.lanes import LANES, aligned_empty, greatest, intrinsic, load, spread, store
 
-UNROLL = 4 if binding.get_host_cpu_features().get("avx512f") else 2
+UNROLL = 4 if "+avx512f" in codegen.get_host_cpu_features() else 2
 """Keys, or dimensions, handled at once: as many as fit in the registers. It must divide a head's width."""
 
 # Adding 1.5 * 2**23 to a float32 rounds it to an integer, which then sits in the low bits.
