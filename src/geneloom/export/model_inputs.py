@@ -10,7 +10,7 @@ import pandas as pd
 from geneloom import cypher
 from geneloom.errors import StudyError
 from geneloom.graph.metapath import Step
-from geneloom.graph.node_ids import edge_arrays, node_ids
+from geneloom.graph.node_ids import edge_arrays, edge_rows, node_ids
 from geneloom.graph.schema import EDGES, GENE, NODES, PREDICTED
 from geneloom.store.keys import embedding_key
 from geneloom.store.run_record import RunRecord
@@ -54,7 +54,7 @@ def hetero_data(database: Database) -> HeteroData:
     for edge in EDGES.values():
         start, end = edge.start.label, edge.end.label
         query = cypher.read("explain/all_edges", start=start, type=edge.type, end=end)
-        if edge is PREDICTED or not (rows := [row for [batch] in database.read(query) for row in batch]):
+        if edge is PREDICTED or not (rows := edge_rows(database, query)):
             continue
         kinds = [f"{source}" if detail is None else f"{source}/{detail}" for *_, source, detail in rows]
         kind, names = pd.factorize(np.array(kinds, object), sort=True)

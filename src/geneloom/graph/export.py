@@ -13,7 +13,7 @@ from scipy import sparse
 from geneloom import cypher
 from geneloom.graph.database import Database
 from geneloom.graph.metapath import Hop, Metapath, Step
-from geneloom.graph.node_ids import edge_arrays, node_ids
+from geneloom.graph.node_ids import edge_arrays, edge_rows, node_ids
 from geneloom.graph.schema import GENE, HOMOLOG_GROUP, HOMOLOG_OF, IN_GROUP
 from geneloom.ml.grouping import connected_groups
 from geneloom.ml.layer import Layer
@@ -78,10 +78,10 @@ class Exporter:
         parameters: dict[str, Any] = {"sources": self._sources}
         start, arrow = hop.start.cypher("a", parameters), hop.arrow("r", parameters)
         query = cypher.read("export/hop", start=start, arrow=arrow, end=hop.end.name)
-        records = self._database.read(query, parameters)
+        found = edge_rows(self._database, query, parameters)
         # The end's properties are matched here, once for each node. The query would read them for each edge.
         starts, ends = self._nodes(hop.start), self._nodes(hop.end)
-        edges = edge_arrays([row for record in records for row in record["rows"]], starts, ends)
+        edges = edge_arrays(found, starts, ends)
         (row, rows), (column, columns) = (pd.factorize(nodes, sort=True) for nodes in edges[:2])
         # Parallel edges are summed in double precision, so their order in the store cannot show.
         matrix = sparse.csr_array((edges.weights, (row, column)), shape=(len(rows), len(columns)))

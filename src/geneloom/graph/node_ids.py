@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geneloom import cypher
-from geneloom.graph.database import Database
+from geneloom.graph.database import Database, Parameters
 from geneloom.graph.metapath import Step
 
 
@@ -28,6 +28,11 @@ def node_ids(database: Database, step: Step) -> pd.Index:
     parameters: dict[str, Any] = {}
     [[ids]] = database.read(cypher.read("export/node_ids", node=step.cypher("n", parameters)), parameters)
     return pd.Index(sorted(ids), dtype=object)
+
+
+def edge_rows(database: Database, query: str, parameters: Parameters = None) -> list[list[Any]]:
+    """The rows of a query that gives them in batches, as export/hop.cypher does."""
+    return [row for [batch] in database.read(query, parameters) for row in batch]
 
 
 def edge_arrays(rows: Sequence[Sequence[Any]], starts: pd.Index, ends: pd.Index) -> EdgeArrays:
